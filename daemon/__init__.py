@@ -1,0 +1,1 @@
+"""The live service: bus, joining of parts, store, running WCR and metrics."""

@@ -1,0 +1,1 @@
+"""Records, tables and models. No network and no event loop."""

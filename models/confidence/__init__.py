@@ -1,0 +1,1 @@
+"""From evidence to calibrated probabilities: features and the combiner."""

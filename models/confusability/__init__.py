@@ -1,0 +1,1 @@
+"""Acoustic and linguistic confusability, and the WCR table (Bouwman, Cranen and Boves)."""

@@ -1,0 +1,1 @@
+"""Translations from each recogniser's own output into records."""

@@ -1,0 +1,1 @@
+"""The recogniser's vocabulary, pronunciations and n-grams, over shared word ids."""

@@ -1,0 +1,1 @@
+"""Meta-models of a phone recogniser's errors, and their decoder (Dasmahapatra and Cox)."""

@@ -1,0 +1,1 @@
+"""Recognisers' output files and reference transcripts, read into joined records."""

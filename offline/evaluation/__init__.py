@@ -1,0 +1,1 @@
+"""How good a bundle's confidences and predictions are on transcribed speech."""

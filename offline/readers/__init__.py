@@ -1,0 +1,1 @@
+"""Readers of lexicons, language models and acoustic models."""
