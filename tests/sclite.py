@@ -39,4 +39,4 @@ def sclite_nce(directory, references, hypotheses, confidences):
     (directory / "ref").write_text("".join(stm))
     (directory / "hyp").write_text("".join(ctm))
     table = _run(directory, "-r", "ref", "stm", "-h", "hyp", "ctm", "-o", "sum", "stdout")
-    return float(re.search(r"Sum/Avg.*\|\s*(\S+)\s*\|", table)[1])
+    return float(re.search(r"Sum/Avg.*\| *(\S+) *\|", table)[1])
