@@ -1,0 +1,1 @@
+"""Running accuracy: pure bookkeeping and statistics, with no network, clock or disk."""
