@@ -15,14 +15,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from misheard.models.arrays import Bools, Ints, kernel, run_starts
+from misheard.models.arrays import Bools, Ints, kernel, leaf_kernel, run_starts
 
 _Bits = NDArray[np.int64]
 
 _BLOCK_TOKENS = 21
 _FULL = (1 << 63) - 1  # the sign bit is left free, to catch the carry
 _DOLLARS = _FULL // 0b111  # the first bit of every token
-_STRIP_ROWS = 256  # rows in memory at once; earlier strips are recomputed from their first row
+_STRIP_ROWS = 256  # reference tokens whose rows are in memory at once
 
 
 class Outcome(IntEnum):
@@ -66,13 +66,19 @@ def _align_pairs(ids: Ints, starts: Ints) -> tuple[NDArray[np.int8], Bools, Ints
     for pair in range(pairs):
         low, high = starts[pair], starts[pair + 1]
         first, last = starts[pairs + pair] - middle, starts[pairs + pair + 1] - middle
+        reference, hypothesis = ids[low:high], ids[middle + first : middle + last]
         result = outcomes[first:last], reference_correct[low:high], gaps[first + pair :]
-        _align_pair(ids[low:high], ids[middle + first : middle + last], latest, *result)
+        if len(reference) > _STRIP_ROWS:
+            _align_in_strips(reference, hypothesis, latest, *result)
+        else:
+            first_row = np.full(len(hypothesis) // _BLOCK_TOKENS + 1, _FULL, np.int64)
+            rows = _fill_rows(first_row, reference, hypothesis, latest)
+            _trace(rows, reference, hypothesis, *result)
     return outcomes, reference_correct, gaps
 
 
 @kernel
-def _align_pair(
+def _align_in_strips(
     reference: Ints,
     hypothesis: Ints,
     latest: Ints,
@@ -80,24 +86,59 @@ def _align_pair(
     reference_correct: Bools,
     gaps: Ints,
 ) -> None:
-    """Fill the last three arguments. `latest` is scratch: all -1 before and after."""
-    blocks = len(hypothesis) // _BLOCK_TOKENS + 1
-    places = _list_places(hypothesis, latest)
-    strips = len(reference) // _STRIP_ROWS + 1
-    first_rows = np.full((strips, blocks), _FULL, np.int64)
-    rows = np.empty((min(len(reference), _STRIP_ROWS) + 1, blocks), np.int64)
-    for strip in range(strips - 1):
-        tokens = reference[strip * _STRIP_ROWS : (strip + 1) * _STRIP_ROWS]
-        _fill_rows(rows, first_rows[strip], tokens, latest, places)
-        first_rows[strip + 1] = rows[_STRIP_ROWS]
+    """Keep only each strip's first row, and compute the strip again on the way back."""
+    strips = -(-len(reference) // _STRIP_ROWS)
+    first_rows = np.empty((strips + 1, len(hypothesis) // _BLOCK_TOKENS + 1), np.int64)
+    perfect = 3 * min(len(reference), len(hypothesis))
+    slack = perfect // 8 + 1  # enough at once for a word error rate of 15% or so
+    while not _sweep(first_rows, reference, hypothesis, latest, perfect - slack):
+        slack *= 2
     column = len(hypothesis)
+    score = _score(first_rows, strips, column)
     for strip in range(strips - 1, -1, -1):
         top = strip * _STRIP_ROWS
         tokens = reference[top : top + _STRIP_ROWS]
-        _fill_rows(rows, first_rows[strip, : column // _BLOCK_TOKENS + 1], tokens, latest, places)
-        column = _trace(rows, tokens, hypothesis[:column], outcomes, reference_correct[top:], gaps)
-    for token in hypothesis:
-        latest[token] = -1
+        low = _first_block(first_rows[strip], score - 3 * len(tokens))
+        left, high = low * _BLOCK_TOKENS, column // _BLOCK_TOKENS + 1
+        band = hypothesis[left:column]
+        rows = _fill_rows(first_rows[strip, low:high], tokens, band, latest)
+        result = outcomes[left:], reference_correct[top:], gaps[left:]
+        column = left + _trace(rows, tokens, band, *result)
+        score = _score(first_rows, strip, column)
+
+
+@kernel
+def _sweep(first_rows: _Bits, reference: Ints, hypothesis: Ints, latest: Ints, target: int) -> bool:
+    """Fill `first_rows` in the band that a path scoring `target` can cross; False if none does.
+
+    This is Ukkonen's cut-off. Cells on every best path come out exact, so ties break as ever.
+    """
+    first_rows[:] = _FULL
+    columns = len(hypothesis)
+    for strip in range(len(first_rows) - 1):
+        rest = reference[strip * _STRIP_ROWS :]
+        best, needed = _score(first_rows, strip, columns), target - 3 * len(rest)
+        if best < needed:
+            return False
+        low = _first_block(first_rows[strip], needed)
+        right = min(columns, columns - (target - best) // 3 + _STRIP_ROWS)
+        high = max(right // _BLOCK_TOKENS, low) + 1
+        band = hypothesis[low * _BLOCK_TOKENS : high * _BLOCK_TOKENS]
+        rows = _fill_rows(first_rows[strip, low:high], rest[:_STRIP_ROWS], band, latest)
+        for block in range(high):
+            kept = first_rows[strip, block]
+            first_rows[strip + 1, block] = kept if block < low else rows[-1, block - low]
+    return _score(first_rows, len(first_rows) - 1, columns) >= target
+
+
+@leaf_kernel
+def _first_block(row: _Bits, needed: int) -> int:
+    """The block in which the row's score reaches `needed`."""
+    for block, bits in enumerate(row):
+        needed -= _count_bits(bits ^ _FULL)
+        if needed <= 0:
+            return block
+    return len(row) - 1
 
 
 @kernel
@@ -116,9 +157,11 @@ def _list_places(hypothesis: Ints, latest: Ints) -> _Bits:
 
 
 @kernel
-def _fill_rows(rows: _Bits, first_row: _Bits, tokens: Ints, latest: Ints, places: _Bits) -> None:
-    """Row r + 1 follows from row r and reference token r, as far as `first_row` reaches."""
-    matches = np.zeros(rows.shape[1], np.int64)
+def _fill_rows(first_row: _Bits, tokens: Ints, hypothesis: Ints, latest: Ints) -> _Bits:
+    """`first_row`, then a row for each token. `latest` is scratch: all -1 before and after."""
+    places = _list_places(hypothesis, latest)
+    rows = np.empty((len(tokens) + 1, len(first_row)), np.int64)
+    matches = np.zeros(len(first_row), np.int64)
     for block in range(len(first_row)):
         rows[0, block] = first_row[block]
     for row, token in enumerate(tokens):
@@ -132,9 +175,12 @@ def _fill_rows(rows: _Bits, first_row: _Bits, tokens: Ints, latest: Ints, places
             bits, second = _advance(bits, matches[block], second)
             rows[row + 1, block], third = _advance(bits, matches[block], third)
             matches[block] = 0
+    for token in hypothesis:
+        latest[token] = -1
+    return rows
 
 
-@kernel
+@leaf_kernel
 def _advance(bits: int, matches: int, carry: int) -> tuple[int, int]:
     """One block of the common-subsequence recurrence, and its carry."""
     matched = bits & matches
@@ -142,7 +188,7 @@ def _advance(bits: int, matches: int, carry: int) -> tuple[int, int]:
     return (np.int64(total) & _FULL) | (bits ^ matched), np.int64(total >> np.uint64(63))  # type: ignore[return-value]
 
 
-@kernel
+@leaf_kernel
 def _trace(
     rows: _Bits,
     tokens: Ints,
@@ -174,7 +220,7 @@ def _trace(
     return column
 
 
-@kernel
+@leaf_kernel
 def _score(rows: _Bits, row: int, column: int) -> int:
     """The table's value: the number of clear bits in the row's first `column` tokens."""
     whole, rest = divmod(column, _BLOCK_TOKENS)
@@ -184,7 +230,7 @@ def _score(rows: _Bits, row: int, column: int) -> int:
     return score
 
 
-@kernel
+@leaf_kernel
 def _count_bits(bits: int) -> int:
     """LLVM turns this loop into the processor's own instruction."""
     total = 0

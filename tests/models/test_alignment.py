@@ -56,3 +56,21 @@ def test_no_pairs():
 def test_sides_must_pair_up():
     with pytest.raises(ValueError, match="1 references for 0"):
         align([["a"]], [])
+
+
+def damaged(rng, tokens, words):
+    """A copy with scattered errors, and whole stretches lost or invented."""
+    copy = list(tokens)
+    for longest in [2] * rng.choice([0, 20, 300]) + [500] * rng.randint(0, 2):
+        at = rng.randint(0, len(copy))
+        invented = rng.choices(range(words), k=rng.randint(0, longest) * rng.randint(0, 1))
+        copy[at : at + rng.randint(0, longest)] = invented
+    return copy
+
+
+@pytest.mark.parametrize("words", [2, 30, 2000])
+def test_the_band_around_long_similar_pairs_loses_nothing(tmp_path, words):
+    rng = random.Random(words)
+    spoken = random_sentences(rng, 10, 1300, words)
+    references, hypotheses = ([damaged(rng, each, words) for each in spoken] for _ in range(2))
+    assert edits(references, hypotheses) == sclite_edits(tmp_path, references, hypotheses)
