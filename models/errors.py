@@ -14,6 +14,8 @@ class Reason(StrEnum):
     INVALID = "invalid"
     TOO_LARGE = "too_large"
     CONFLICT = "conflict"
+    TOO_MANY_SOURCES = "too_many_sources"
+    INTERNAL = "internal"  # handling it raised an exception, or crashed the daemon
 
 
 class RecordError(MisheardError):

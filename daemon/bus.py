@@ -1,0 +1,316 @@
+"""One connection to a broker, with manual acknowledgements and visible refusals.
+
+aiomqtt acknowledges a message on arrival and ignores the broker's reason codes, so `Connection`
+takes over its paho callbacks. That is why aiomqtt is pinned, and tested against Mosquitto.
+"""
+
+import asyncio
+import logging
+import socket
+import ssl
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any, NamedTuple
+
+import aiomqtt
+from aiomqtt.exceptions import MqttConnectError
+from paho.mqtt.client import MQTTMessage
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+
+from misheard.daemon.broker import Broker
+from misheard.daemon.messages import Message
+from misheard.models.errors import MisheardError
+
+WINDOW = 1000
+"""Unacknowledged messages that we let an MQTT 5 broker send."""
+SESSION_SECONDS = 7 * 86_400
+KEEPALIVE_SECONDS = 30
+
+_OLD_PROTOCOL_WINDOW = 20  # 3.1.1 cannot negotiate one; this is Mosquitto's
+_MAX_IN_FLIGHT = 500
+_MAX_INBOX_BYTES = 16 << 20
+_MAX_INBOX_MESSAGES = 4 * WINDOW
+_PACKET_OVERHEAD = 16
+_FIRST_FAILURE_CODE = 0x80
+_UNSUPPORTED_PROTOCOL = "Unsupported protocol version"
+_TEMPORARY_REFUSALS = {"Server unavailable", "Server busy", "Connection rate exceeded"}
+
+# aiomqtt's own log would repeat, with a traceback, what we report in one line.
+_LIBRARY_LOG = logging.getLogger(f"{__name__}.library")
+_LIBRARY_LOG.disabled = True
+
+Confirm = Callable[[str | None], None]
+"""Called when the broker has answered a publication: with None, or with why it refused."""
+
+
+class Disconnected(MisheardError):
+    """The broker cannot be reached, or the connection ended. Trying again may help."""
+
+
+class Refused(MisheardError):
+    """The broker, or its certificate, is not acceptable. Somebody has to change a setting."""
+
+
+class _OldProtocol(Disconnected):
+    """The broker did not understand MQTT 5."""
+
+
+class Will(NamedTuple):
+    """A retained message that the broker publishes if we vanish."""
+
+    topic: str
+    payload: bytes
+
+
+class _Outgoing(NamedTuple):
+    topic: str
+    payload: bytes
+    retain: bool
+    confirm: Confirm
+
+
+@asynccontextmanager
+async def connect(
+    broker: Broker, session: str | None = None, will: Will | None = None
+) -> AsyncIterator["Connection"]:
+    """Connect by MQTT 5, or else 3.1.1. Under a `session` name the broker queues for us."""
+    async with AsyncExitStack() as stack:
+        try:
+            connection = await stack.enter_async_context(Connection(broker, session, will, True))
+        except _OldProtocol:
+            connection = await stack.enter_async_context(Connection(broker, session, will, False))
+        yield connection
+
+
+class Connection(aiomqtt.Client):
+    """Made by `connect`, and used on its event loop only. Everything is QoS 1."""
+
+    def __init__(self, broker: Broker, session: str | None, will: Will | None, mqtt5: bool) -> None:
+        super().__init__(
+            broker.host,
+            broker.port,
+            username=broker.username,
+            password=broker.password,
+            tls_context=broker.tls,
+            identifier=session,
+            will=will and aiomqtt.Will(will.topic, will.payload, qos=1, retain=True),
+            keepalive=KEEPALIVE_SECONDS,
+            max_inflight_messages=0,  # we keep to the broker's quota ourselves
+            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+            logger=_LIBRARY_LOG,
+            **_protocol_arguments(mqtt5, persistent=session is not None),
+        )
+        self._client.manual_ack_set(True)
+        self._client.disable_logger()
+        self.broker = broker
+        self.mqtt5 = mqtt5
+        self.window = WINDOW if mqtt5 else _OLD_PROTOCOL_WINDOW
+        self.activity = asyncio.Event()
+        """Set when a message or confirmation arrives, or the connection ends."""
+        self._inbox: list[Message] = []
+        self._inbox_bytes = 0
+        self._paused = False
+        self._unsent: deque[_Outgoing] = deque()
+        self._in_flight: dict[int, Confirm] = {}
+        self._quota = _MAX_IN_FLIGHT
+        self._max_packet_bytes = 1 << 28
+        self._disconnected.add_done_callback(self._on_end)
+
+    async def __aenter__(self) -> "Connection":
+        try:
+            await super().__aenter__()
+        except (aiomqtt.MqttError, UnicodeError) as error:
+            self._client._sock_close()
+            raise self._explain(error) from None
+        self._listen()
+        return self
+
+    async def __aexit__(self, *failure: Any) -> None:
+        self._listen()
+        with suppress(aiomqtt.MqttError):
+            await super().__aexit__(*failure)
+        self._client._sock_close()
+
+    async def listen_to(self, filters: Sequence[str]) -> None:
+        """Subscribe. Raises Refused, naming the filters that the broker denied."""
+        try:
+            codes = await self.subscribe([(name, 1) for name in filters])
+        except aiomqtt.MqttError as error:
+            raise Disconnected(f"lost the broker at {self.broker}: {error}") from None
+        denied = [
+            f"{name} ({code})"
+            for name, code in zip(filters, codes, strict=True)
+            if getattr(code, "value", code) >= _FIRST_FAILURE_CODE
+        ]
+        if denied:
+            raise Refused(f"the broker refused the subscription to {', '.join(denied)}")
+
+    async def stop_listening_to(self, filters: Sequence[str]) -> None:
+        """Remove subscriptions from a persistent session."""
+        try:
+            await self.unsubscribe(list(filters))
+        except aiomqtt.MqttError as error:
+            raise Disconnected(f"lost the broker at {self.broker}: {error}") from None
+
+    async def receive(self) -> list[Message]:
+        """Wait for messages, and return all that have come. Each must be acknowledged."""
+        await self.wait_until(lambda: bool(self._inbox))
+        return self.take()
+
+    def take(self) -> list[Message]:
+        """The messages that have come, if any."""
+        messages, self._inbox, self._inbox_bytes = self._inbox, [], 0
+        if self._paused:
+            self._listen()
+        return messages
+
+    @property
+    def congested(self) -> bool:
+        """Whether so much has come that the broker is probably holding more back."""
+        return self._paused or 2 * len(self._inbox) >= self.window
+
+    def acknowledge(self, messages: Iterable[Message]) -> None:
+        """Acknowledge messages of this connection, in the order in which they came."""
+        for message in messages:
+            if message.packet_id:
+                self._client.ack(message.packet_id, 1)
+
+    def send(self, topic: str, payload: bytes, confirm: Confirm, *, retain: bool = False) -> None:
+        """Queue a publication. `confirm` is not called if the connection ends first."""
+        if len(payload) + len(topic.encode()) + _PACKET_OVERHEAD > self._max_packet_bytes:
+            confirm(f"Packet too large: its limit is {self._max_packet_bytes} bytes")
+            return
+        self._unsent.append(_Outgoing(topic, payload, retain, confirm))
+        self._send_within_quota()
+
+    async def deliver(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
+        """Publish and wait for the broker's answer. Raises Refused if that is no."""
+        answers: list[str | None] = []
+        self.send(topic, payload, answers.append, retain=retain)
+        await self.wait_until(lambda: bool(answers))
+        if answers[0]:
+            raise Refused(refusal_text(topic, answers[0]))
+
+    @property
+    def unconfirmed(self) -> int:
+        """Publications that the broker has not answered yet."""
+        return len(self._unsent) + len(self._in_flight)
+
+    async def wait_until(self, condition: Callable[[], bool]) -> None:
+        """Wait for something that the broker's packets bring about."""
+        while not condition():
+            self.check()
+            self.activity.clear()
+            await self.activity.wait()
+
+    def check(self) -> None:
+        """Raise Disconnected if the connection has ended."""
+        if self._disconnected.done():
+            raise Disconnected(f"lost the broker at {self.broker}")
+
+    def _explain(self, error: Exception) -> MisheardError:
+        """Sort a failure to connect into what waiting may cure and what it will not."""
+        cause = error.__context__
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return Refused(f"{self.broker} has an untrusted certificate: {cause.verify_message}")
+        if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
+            return Refused(f"TLS with {self.broker} failed: {cause.reason}")
+        if isinstance(error, _HungUp):
+            hint = "a client certificate" if self.broker.tls else "mqtts://"
+            return _OldProtocol(f"{self.broker} hung up without an answer; does it need {hint}?")
+        if isinstance(error, MqttConnectError):
+            if str(error.rc) == _UNSUPPORTED_PROTOCOL:
+                return _OldProtocol(f"{self.broker} speaks neither MQTT 5 nor 3.1.1")
+            kind = Disconnected if str(error.rc) in _TEMPORARY_REFUSALS else Refused
+            return kind(f"{self.broker} refused the connection: {error.rc}")
+        return Disconnected(f"cannot reach the broker at {self.broker}: {error}")
+
+    def _listen(self) -> None:
+        self._paused = False
+        if (stream := self._client.socket()) is not None:
+            self._loop.add_reader(stream.fileno(), self._read)
+            self._loop.call_soon(self._read)  # TLS may hold bytes that the selector cannot see
+
+    def _read(self) -> None:
+        """Read all that has come, where aiomqtt reads one packet: this is how batches grow."""
+        while (stream := self._client.socket()) is not None:
+            if self._inbox_bytes > _MAX_INBOX_BYTES or len(self._inbox) > _MAX_INBOX_MESSAGES:
+                self._paused = True  # QoS 0 has no window, so only TCP can push back
+                self._loop.remove_reader(stream.fileno())
+                return
+            before = len(self._inbox)
+            self._client.loop_read()
+            buffered = isinstance(stream, ssl.SSLSocket) and stream.pending()
+            if len(self._inbox) == before and not buffered:
+                return
+
+    def _send_within_quota(self) -> None:
+        while self._unsent and len(self._in_flight) < self._quota:
+            topic, payload, retain, confirm = self._unsent.popleft()
+            self._in_flight[self._client.publish(topic, payload, 1, retain).mid] = confirm
+
+    def _on_connect(
+        self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None
+    ) -> None:
+        self._quota = min(self._quota, getattr(properties, "ReceiveMaximum", self._quota))
+        self._max_packet_bytes = getattr(properties, "MaximumPacketSize", self._max_packet_bytes)
+        super()._on_connect(client, userdata, flags, reason_code, properties)
+
+    def _on_disconnect(
+        self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None
+    ) -> None:
+        if not self._connected.done():  # aiomqtt would wait for its timeout
+            self._connected.set_exception(_HungUp())
+        elif not self._connected.cancelled():
+            super()._on_disconnect(client, userdata, flags, reason_code, properties)
+
+    def _on_message(self, client: Any, userdata: Any, message: MQTTMessage) -> None:
+        self._inbox.append(
+            Message(
+                topic=message._topic.decode(errors="replace"),
+                payload=message.payload,
+                packet_id=message.mid if message.qos else 0,
+                redelivered=bool(message.dup),
+                retained=bool(message.retain),
+                arrived=time.monotonic(),
+            )
+        )
+        self._inbox_bytes += len(message.payload)
+        self.activity.set()
+
+    def _on_publish(
+        self, client: Any, userdata: Any, mid: int, reason_code: Any, properties: Any
+    ) -> None:
+        self._in_flight.pop(mid)(str(reason_code) if reason_code.is_failure else None)
+        self._send_within_quota()
+        self.activity.set()
+
+    def _on_end(self, ending: asyncio.Future[None]) -> None:
+        if not ending.cancelled():
+            ending.exception()  # seen: asyncio need not log it
+        self.activity.set()
+
+
+class _HungUp(aiomqtt.MqttError):
+    """The connection closed before the broker's CONNACK."""
+
+
+def refusal_text(topic: str, reason: str) -> str:
+    """One line about a refused publication."""
+    return f"the broker refused a publication to {topic}: {reason}"
+
+
+def _protocol_arguments(mqtt5: bool, persistent: bool) -> dict[str, Any]:
+    if not mqtt5:
+        return {"protocol": aiomqtt.ProtocolVersion.V311, "clean_session": not persistent}
+    properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call, unused-ignore]
+    properties.ReceiveMaximum = WINDOW
+    properties.SessionExpiryInterval = SESSION_SECONDS if persistent else 0
+    return {
+        "protocol": aiomqtt.ProtocolVersion.V5,
+        "clean_start": not persistent,
+        "properties": properties,
+    }
