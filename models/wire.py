@@ -1,0 +1,153 @@
+"""Payloads from the bus and from files, turned into checked records."""
+
+import codecs
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import replace
+
+from misheard.models import limits
+from misheard.models.dialects import DIALECTS
+from misheard.models.dialects.document import Document, decoder, open_document
+from misheard.models.errors import Reason, RecordError
+from misheard.models.record import Record
+from misheard.models.validation import (
+    SURELY_SMALL_BYTES,
+    ValidRecord,
+    check_totals,
+    refusal,
+    too_large,
+)
+
+_PACKED_MAPS = frozenset({*range(0x80, 0x90), 0xDE, 0xDF})
+_PACKED_ARRAYS = frozenset({*range(0x90, 0xA0), 0xDC, 0xDD})
+_NATIVE = {
+    packed: (decoder(ValidRecord, packed=packed), decoder(Record, packed=packed))
+    for packed in (False, True)
+}
+_NAMES = ("id", "stream", "speaker")
+_ENVELOPE = (*_NAMES, "audio", "reference")
+_CONTENT = ("words", "text", "nbest", "phones", "reference", "until", "seq")
+
+
+def decode_message(payload: bytes) -> list[Record]:
+    """The records in a JSON or MessagePack payload of any dialect. Raises only RecordError.
+
+    A status message gives none; a message with several channels, or an array, gives several.
+    """
+    if len(payload) > limits.MAX_PAYLOAD_BYTES:
+        raise too_large("the payload", limits.MAX_PAYLOAD_BYTES, "bytes")
+    return decode_file_payload(payload)
+
+
+def decode_file_payload(payload: bytes) -> list[Record]:
+    """`decode_message` without its limit on bytes, for the long output of a batch job."""
+    packed = bool(payload) and (payload[0] in _PACKED_MAPS or payload[0] in _PACKED_ARRAYS)
+    try:
+        try:
+            return [_native(payload, packed)]
+        except (msgspec.DecodeError, _NoContentError):
+            return _any_dialect(payload, packed)
+    except msgspec.ValidationError as error:
+        raise refusal(error) from None
+    except msgspec.DecodeError as error:
+        raise RecordError(Reason.MALFORMED, _malformed(error)) from None
+    except UnicodeError:
+        raise RecordError(Reason.MALFORMED, "the text is not valid UTF-8") from None
+    except RecursionError:
+        raise RecordError(Reason.TOO_LARGE, "nesting is too deep") from None
+
+
+def parse_document(data: object) -> list[Record]:
+    """`decode_message` for data that is already decoded, such as a recogniser's dictionary."""
+    try:
+        return decode_file_payload(msgspec.msgpack.encode(data, enc_hook=_plain))
+    except (TypeError, OverflowError, UnicodeError, RecursionError) as error:
+        raise RecordError(Reason.INVALID, f"not plain data ({type(error).__name__})") from None
+
+
+def _plain(value: object) -> object:
+    """Whisper's dictionaries hold numpy scalars."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError
+
+
+class _NoContentError(Exception):
+    """Valid as a record only because every field is optional."""
+
+
+def _native(payload: bytes | Raw, packed: bool) -> Record:
+    check, decode = _NATIVE[packed]
+    check(payload)
+    record: Record = decode(payload)
+    if record.words is None and all(getattr(record, field) is None for field in _CONTENT):
+        raise _NoContentError
+    if len(payload) > SURELY_SMALL_BYTES:
+        check_totals(record)
+    return record
+
+
+def _any_dialect(payload: bytes, packed: bool) -> list[Record]:
+    records = [record for document in _documents(payload, packed) for record in _records(document)]
+    if len(records) > limits.MAX_RECORDS:
+        raise too_large("the message", limits.MAX_RECORDS, "utterances")
+    return records
+
+
+def _documents(payload: bytes, packed: bool) -> Iterator[Document]:
+    if not packed:
+        payload = payload.removeprefix(codecs.BOM_UTF8).lstrip()
+    if payload[:1] != b"[" and not (packed and payload[0] in _PACKED_ARRAYS):
+        yield open_document(payload, packed=packed)
+        return
+    items = decoder(list[Raw], packed=packed)(payload)
+    if len(items) > limits.MAX_RECORDS:
+        raise too_large("the message", limits.MAX_RECORDS, "utterances")
+    for item in items:
+        yield open_document(item, packed=packed)
+
+
+def _records(document: Document) -> list[Record]:
+    dialect = next((dialect for dialect in DIALECTS if dialect.recognises(document)), None)
+    if dialect is None:
+        return [_loose_native(document)]
+    records = dialect.translate(document)
+    if len(records) == 1:
+        records = [_with_envelope(records[0], document)]
+    return [_native(msgspec.msgpack.encode(record), packed=True) for record in records]
+
+
+def _with_envelope(record: Record, document: Document) -> Record:
+    """Senders may add our names for the utterance to a recogniser's payload."""
+    added = {
+        field: value
+        for field in _ENVELOPE
+        if getattr(record, field) is None and (value := document.peek(field, str))
+    }
+    return replace(record, **added)
+
+
+def _loose_native(document: Document) -> Record:
+    """Our own record, with unknown fields, numbers for names or nulls for defaults."""
+    codec = msgspec.msgpack if document.packed else msgspec.json
+    null = Raw(codec.encode(None))
+    known: dict[str, object] = {
+        field: value
+        for field, value in document.fields.items()
+        if field in ValidRecord.__struct_fields__ and value != null
+    }
+    for field in _NAMES:
+        if (number := document.peek(field, int)) is not None:
+            known[field] = str(number)
+    try:
+        return _native(codec.encode(known), document.packed)
+    except _NoContentError:
+        detail = "no words, text, nbest, phones or reference, and no known recogniser's output"
+        raise RecordError(Reason.INVALID, detail) from None
+
+
+def _malformed(error: msgspec.DecodeError) -> str:
+    detail = str(error)
+    return detail if "malformed" in detail else f"not JSON or MessagePack: {detail.lower()}"
