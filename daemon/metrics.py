@@ -17,8 +17,9 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from misheard.daemon.accuracy.counts import Sample
+from misheard.daemon.accuracy.diagnosis import Diagnosis
 from misheard.daemon.accuracy.ledger import Account, Event, Ledger
-from misheard.daemon.accuracy.report import Diagnosis, Report, make_report
+from misheard.daemon.accuracy.report import Report, make_report
 from misheard.models.errors import Reason
 from misheard.models.record import Part
 from misheard.models.result import Tag
@@ -115,19 +116,22 @@ class Metrics:
     def collect(self) -> Iterable[Metric]:
         families = {name: _family(name, *details) for name, details in _FAMILIES.items()}
         for source in self._ledger.sources:
-            account, bundle = self._ledger.saved(source), self._bundle_of(source)
-            readings: list[_Reading] = [
-                *_traffic_counters(account),
-                *_reference_counters(account, predicts=bool(bundle and bundle.wcr_table)),
-                *_event_counters(account),
-                *_gauges(make_report(source, account, self._ledger.window, bundle)),
-                ("bundle_info", (bundle.id if bundle else "starter",), 1),
-            ]
-            for name, labels, value in readings:
+            for name, labels, value in self._readings(source):
                 if value is not None:
                     # Rounded, so that a sum does not show the order in which it was added up.
                     families[name].add_metric([source, *map(str, labels)], round(value, 6))
         return [family for family in families.values() if family.samples]
+
+    def _readings(self, source: str) -> Iterator[_Reading]:
+        account = self._ledger.saved(source)
+        yield from _event_counters(account)
+        if not source:
+            return  # the account of messages that belong to no source
+        bundle = self._bundle_of(source)
+        yield from _traffic_counters(account)
+        yield from _reference_counters(account, predicts=bool(bundle and bundle.wcr_table))
+        yield from _gauges(make_report(source, account, self._ledger.window, bundle))
+        yield "bundle_info", (bundle.id if bundle else "starter",), 1
 
 
 def _family(name: str, meaning: str, *labels: str) -> CounterMetricFamily | GaugeMetricFamily:

@@ -59,4 +59,4 @@ def _extent(entry: Transcribed) -> int:
 
 
 def _fingerprint(name: str) -> int:
-    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest())
+    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True)

@@ -1,35 +1,17 @@
 """A source's running figures: the payload of `misheard/wcr/...`, and what the gauges show."""
 
-from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from misheard.daemon.accuracy.corrected import Interval, corrected_wcr
 from misheard.daemon.accuracy.counts import Sample
+from misheard.daemon.accuracy.diagnosis import Diagnosis, Losses, diagnose
 from misheard.daemon.accuracy.ledger import Account
 from misheard.daemon.accuracy.references import References
 
 if TYPE_CHECKING:
     from misheard.models.bundle import Bundle
-
-
-class Diagnosis(StrEnum):
-    OK = "ok"
-    HARDER_LANGUAGE = "harder_language"
-    ACOUSTIC_MISMATCH = "acoustic_mismatch"
-    BOTH = "both"
-    INSUFFICIENT_DATA = "insufficient_data"
-
-
-class Interval(Struct, frozen=True):
-    low: float
-    mid: float
-    high: float
-
-
-class Losses(Struct, frozen=True):
-    language: float
-    acoustic: float
 
 
 class Figures(Struct, frozen=True, omit_defaults=True):
@@ -54,14 +36,35 @@ class Report(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 
 def make_report(source: str, account: Account, window: int, bundle: "Bundle | None") -> Report:
+    """Unasked references have figures of their own, and feed nothing else."""
+    wcr = _figures_by_sample(account)
+    audit, span = account.audit.recent.values(), account.traffic.audit_span
+    development = bundle.development if bundle else None
+    loss, diagnosis = None, Diagnosis.INSUFFICIENT_DATA
+    audited = wcr.get(Sample.AUDIT)
+    if development and audited and audited.predicted is not None and audited.observed is not None:
+        loss = Losses(development.wcr - audited.predicted, audited.predicted - audited.observed)
+        diagnosis = diagnose(audit, loss, development, window)
+    return Report(
+        source=source,
+        window=window,
+        wcr=wcr,
+        corrected=corrected_wcr(audit, span.correct / span.words) if span.words else None,
+        development=development.wcr if development else None,
+        loss=loss,
+        diagnosis=diagnosis,
+    )
+
+
+def _figures_by_sample(account: Account) -> dict[str, Figures]:
     wcr = {}
     recent = account.traffic.recent
-    if recent.words > 0:
+    if recent.words:
         wcr["all"] = Figures(round(recent.words), recent.correct / recent.words)
     for sample in Sample:
         if figures := _figures(account.references(sample)):
             wcr[sample.value] = figures
-    return Report(source=source, window=window, wcr=wcr, diagnosis=Diagnosis.INSUFFICIENT_DATA)
+    return wcr
 
 
 def _figures(references: References) -> Figures | None:

@@ -1,0 +1,85 @@
+"""Accuracy fell: is it the audio, or what people are saying?
+
+Development WCR − predicted is the loss to harder language; predicted − observed is the loss to
+acoustic mismatch. A loss is reported as a cause when it is large enough to matter, and larger than
+matched speech from as few speakers would show by chance.
+"""
+
+from collections.abc import Collection
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import ArrayLike
+
+from misheard.daemon.accuracy.counts import Transcribed
+from misheard.daemon.accuracy.speakers import measure_spread, speaker_totals
+from misheard.models.arrays import Doubles
+
+_MIN_WORDS = 300  # or half of a shorter window
+
+
+class Diagnosis(StrEnum):
+    OK = "ok"
+    HARDER_LANGUAGE = "harder_language"
+    ACOUSTIC_MISMATCH = "acoustic_mismatch"
+    BOTH = "both"
+    INSUFFICIENT_DATA = "insufficient_data"
+
+
+class Losses(Struct, frozen=True):
+    """Shares of the reference words. Below zero is a gain."""
+
+    language: float
+    acoustic: float
+
+
+class DevelopmentSpeakers(Protocol):
+    """For each development speaker: reference words, and how many were, or were to be, correct."""
+
+    @property
+    def speaker_words(self) -> ArrayLike: ...
+    @property
+    def speaker_correct(self) -> ArrayLike: ...
+    @property
+    def speaker_predicted(self) -> ArrayLike: ...
+
+
+class _Test(NamedTuple):
+    """When a loss counts. docs/monitoring.md says how these were chosen."""
+
+    least_loss: float
+    level: float
+    usual_spread: float  # between speakers
+    word_variance: float  # of one word's part in the loss, as a multiple of WCR × (1 − WCR)
+
+    def limit(self, amounts: Doubles, words: Doubles, wcr: float, window_words: Doubles) -> float:
+        """The largest loss that passes. `amounts` and `words` are by development speaker."""
+        word_variance = self.word_variance * wcr * (1 - wcr)
+        spread = measure_spread(amounts, words, word_variance, self.usual_spread)
+        by_chance = spread.margin(self.level, window_words, word_variance / window_words.sum())
+        return max(self.least_loss, by_chance)
+
+
+_ACOUSTIC = _Test(least_loss=0.05, level=0.99, usual_spread=0.05, word_variance=2.0)
+_LANGUAGE = _Test(least_loss=0.02, level=0.95, usual_spread=0.005, word_variance=0.1)
+
+
+def diagnose(
+    audit: Collection[Transcribed], losses: Losses, development: DevelopmentSpeakers, window: int
+) -> Diagnosis:
+    """Name the cause of `losses`, which were measured on `audit`."""
+    window_words = speaker_totals(audit, [entry.counts.words for entry in audit])
+    if window_words.sum() < min(_MIN_WORDS, window / 2):
+        return Diagnosis.INSUFFICIENT_DATA
+    words, correct, predicted = np.array(
+        [development.speaker_words, development.speaker_correct, development.speaker_predicted],
+        dtype=np.float64,
+    )
+    wcr = float(correct.sum() / words.sum())
+    language = losses.language > _LANGUAGE.limit(predicted, words, wcr, window_words)
+    acoustic = losses.acoustic > _ACOUSTIC.limit(predicted - correct, words, wcr, window_words)
+    if acoustic:
+        return Diagnosis.BOTH if language else Diagnosis.ACOUSTIC_MISMATCH
+    return Diagnosis.HARDER_LANGUAGE if language else Diagnosis.OK
