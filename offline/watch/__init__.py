@@ -1,0 +1,1 @@
+"""The bus, shown in a terminal."""
