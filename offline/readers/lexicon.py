@@ -1,0 +1,60 @@
+"""Pronunciation lexicons: CMUdict, Sphinx, Kaldi and the Montreal Forced Aligner's."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from misheard.models.errors import MisheardError
+from misheard.models.language.phones import canonical_phone_set
+from misheard.offline.readers.text_file import read_fields
+
+MAX_PHONES_PER_WORD = 100
+MAX_PHONE_SET = 1000
+_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_DISAMBIGUATION = re.compile(r"#\d+")
+_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+class Pronunciation(NamedTuple):
+    """A word as the file spells it, and its phones by their canonical names."""
+
+    word: str
+    phones: tuple[str, ...]
+
+
+def read_lexicon(path: Path) -> list[Pronunciation]:
+    """Every variant, in the file's order. Pronunciation probabilities are passed over."""
+    lines = [
+        (number, fields[: fields.index("#")] if "#" in fields else fields)
+        for number, fields in read_fields(path)
+        if not fields[0].startswith((";;", "##")) and fields[0] != "#"
+    ]
+    if not lines:
+        raise MisheardError(f"{path}: the lexicon is empty")
+    weighted = 2 * sum(_starts_with_probability(fields) for _, fields in lines) > len(lines)
+    entries = []
+    for number, fields in lines:
+        phones = fields[1 + _count_numbers(fields, weighted) :]
+        if phones and _DISAMBIGUATION.fullmatch(phones[-1]):
+            phones.pop()
+        if not 0 < len(phones) <= MAX_PHONES_PER_WORD:
+            raise MisheardError(
+                f"{path}, line {number}: expected a word and 1 to {MAX_PHONES_PER_WORD} phones, "
+                "with spaces or tabs between them"
+            )
+        entries.append((_VARIANT.sub("", fields[0]), phones))
+    names = canonical_phone_set(phone for _, phones in entries for phone in phones)
+    if len(set(names.values())) > MAX_PHONE_SET:
+        raise MisheardError(f"{path}: not a lexicon, as it has over {MAX_PHONE_SET} kinds of phone")
+    return [Pronunciation(word, tuple(map(names.__getitem__, phones))) for word, phones in entries]
+
+
+def _starts_with_probability(fields: list[str]) -> bool:
+    return len(fields) > 2 and bool(_NUMBER.fullmatch(fields[1])) and float(fields[1]) <= 1
+
+
+def _count_numbers(fields: list[str], weighted: bool) -> int:
+    """0, 1 or 4. A bare digit is an X-SAMPA phone, unless most lines have a probability."""
+    if not _starts_with_probability(fields) or (fields[1].isdigit() and not weighted):
+        return 0
+    return 4 if len(fields) > 5 and all(map(_NUMBER.fullmatch, fields[2:5])) else 1
