@@ -20,6 +20,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def leaf_kernel(function: Function) -> Function:
+    """A `kernel` that allocates nothing, so inner loops call it without counting references."""
+    compile_leaf = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+    return cast(Function, compile_leaf(function))
+
+
 def run_starts(runs: Sequence[Sized]) -> Ints:
     """Where each run begins once all are concatenated, with the total length last."""
     return np.cumsum([0, *map(len, runs)], dtype=np.int32)
