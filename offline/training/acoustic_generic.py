@@ -47,7 +47,7 @@ def generic_states(phone_names: list[str], english: States) -> States:
 
 
 def _sounds_like(name: str) -> str:
-    """By the whole symbol, as ARPAbet, or by its start once marks of length and the like are off."""
+    """By the whole symbol, as ARPAbet, or by its start without accents."""
     if name in _ENGLISH_PHONE:
         return _ENGLISH_PHONE[name]
     if canonical_phone(name) in (SILENCE, *_SOUNDS_LIKE):

@@ -193,7 +193,7 @@ def _run_starts(keys: NDArray[np.int64], histories: NDArray[np.int64]) -> tuple[
 
 @kernel
 def _add_backed_off_spellings(ngrams: Ngrams, bigrams: _Merged, trigrams: _Merged) -> None:
-    """Give each n-gram the probability of those spellings that were not listed after its history."""
+    """Add to each n-gram the spellings that are not listed after its history."""
     size = len(ngrams.unigram_log_prob)
     for i, share in enumerate(bigrams.share):
         if share < _WHOLE:

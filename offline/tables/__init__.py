@@ -1,0 +1,1 @@
+"""What a bundle's tables tell people: predictions, explanations and CSV."""
