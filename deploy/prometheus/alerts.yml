@@ -6,9 +6,9 @@ groups:
       - alert: MisheardAccuracyFell
         expr: |
           (
-            source:misheard_estimated_wcr:ratio_rate1d - source:misheard_estimated_wcr:ratio_rate30m > 0.05
+            100 * (source:misheard_estimated_wcr:ratio_rate1d - source:misheard_estimated_wcr:ratio_rate30m) > 5
             or
-            max by (source) (misheard_development_wcr_ratio) - source:misheard_estimated_wcr:ratio_rate30m > 0.10
+            100 * (max by (source) (misheard_development_wcr_ratio) - source:misheard_estimated_wcr:ratio_rate30m) > 10
           )
           and source:misheard_estimated_words:increase30m >= 2000
         for: 10m
@@ -16,31 +16,31 @@ groups:
           severity: warning
         annotations:
           summary: "Estimated accuracy fell on {{ $labels.source }}"
-          description: "Estimated WCR over 30 minutes is {{ $value | humanizePercentage }} of words below the last day's or the development set's."
+          description: "Estimated WCR over 30 minutes is {{ printf `%.0f` $value }} points below the last day's or the development set's."
 
       # The loss must hold for the whole source. An instance must also have diagnosed it, since only
       # instances know whether a few speakers would explain it.
       - alert: MisheardAcousticMismatch
         expr: |
-          sum by (source) (source_cause:misheard_wcr_loss:ratio{cause="acoustic"}) > 0.05
+          100 * sum by (source) (source_cause:misheard_wcr_loss:ratio{cause="acoustic"}) > 5
           and sum by (source) (misheard_diagnosis{state=~"acoustic_mismatch|both"}) > 0
         for: 1m
         labels:
           severity: warning
         annotations:
           summary: "The audio on {{ $labels.source }} differs from the development set's"
-          description: "Observed WCR is {{ $value | humanizePercentage }} of words below predicted."
+          description: "Observed WCR is {{ printf `%.0f` $value }} points below predicted."
 
       - alert: MisheardHarderLanguage
         expr: |
-          sum by (source) (source_cause:misheard_wcr_loss:ratio{cause="language"}) > 0.02
+          100 * sum by (source) (source_cause:misheard_wcr_loss:ratio{cause="language"}) > 2
           and sum by (source) (misheard_diagnosis{state=~"harder_language|both"}) > 0
         for: 1m
         labels:
           severity: info
         annotations:
           summary: "People say harder things on {{ $labels.source }}"
-          description: "Predicted WCR is {{ $value | humanizePercentage }} of words below the development set's."
+          description: "Predicted WCR is {{ printf `%.0f` $value }} points below the development set's."
 
   - name: misheard-service
     rules:
