@@ -51,7 +51,7 @@ def compare_many(pairs: Iterable[tuple[Sequence[Word], str]]) -> list[Comparison
     for words, reference in pairs:
         spelled.append([word_tokens(word.word) for word in words])
         hypotheses.append(list(chain.from_iterable(spelled[-1])))
-        references.append(reference_tokens(reference, hypotheses[-1]))
+        references.append(reference_tokens(reference, hypotheses[-1], words))
     outcomes, reference_correct, gaps = align(references, hypotheses)
 
     word_start, token_start = run_starts(spelled), run_starts(hypotheses)

@@ -31,3 +31,8 @@ def test_a_batch_gives_what_single_calls_give():
     for batched, pair in zip(compare_many(pairs), pairs, strict=True):
         np.testing.assert_equal(tuple(batched), tuple(compare(*pair)))
     assert compare_many([]) == []
+
+
+def test_digits_in_the_hypothesis_match_any_reading_in_the_reference():
+    for said in "in two thousand twenty one", "in twenty twenty one":
+        assert compare(words("in 2021"), said).errors == 0
