@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from misheard.models.arrays import Bools, Floats, Ints
+from misheard.models.arrays import Bools, Doubles, Floats, Ints
 from misheard.models.confusability.tables import Confusability, transcription_lc
 from misheard.models.language.model import Language
 
@@ -22,6 +22,7 @@ class Measures(NamedTuple):
     transcription_lc: Floats
     lm_lc: Floats
     in_vocabulary: Bools
+    starts_sentence: Bools
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,32 @@ class WcrGrid:
     def cells(self, ac: Floats, lc: Floats) -> tuple[Ints, Ints]:
         """The index into the arrays of each token."""
         return band(self.ac_edges, ac), band(self.lc_edges, lc)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """A misrecognised word takes its neighbours with it, which a table of single words misses.
+
+    A word's log odds move by `weights` times (1, the WCR of the cell before, that of the cell
+    after), both less `mean_wcr`.
+    """
+
+    mean_wcr: float
+    weights: Doubles
+
+    def context(self, wcr: Floats, starts_sentence: Bools) -> Doubles:
+        """The three terms for each token. Beyond a sentence's ends they are 0."""
+        terms = np.zeros((len(wcr), 3))
+        terms[:, 0] = 1
+        inside = ~starts_sentence[1:]
+        terms[1:, 1] = (wcr[:-1] - self.mean_wcr) * inside
+        terms[:-1, 2] = (wcr[1:] - self.mean_wcr) * inside
+        return terms
+
+    def adjust(self, wcr: Floats, starts_sentence: Bools) -> Floats:
+        odds = wcr * np.exp(self.context(wcr, starts_sentence) @ self.weights)
+        adjusted: Floats = (odds / (odds + (1 - wcr))).astype(np.float32)
+        return adjusted
 
 
 @dataclass(frozen=True)
@@ -64,6 +91,7 @@ class WcrTable:
     lm: WcrGrid
     unknown_tokens: int
     unknown_correct: int
+    neighbours: Neighbours
     spread: Spread
 
     @property
@@ -72,6 +100,10 @@ class WcrTable:
         return self.unknown_correct / (self.unknown_tokens + 1)
 
     def predict(self, measures: Measures) -> Floats:
+        return self.neighbours.adjust(self.look_up(measures), measures.starts_sentence)
+
+    def look_up(self, measures: Measures) -> Floats:
+        """The paper's prediction: each token's cell, whatever its neighbours."""
         grid = self.transcription
         known = grid.predicted[grid.cells(measures.ac, measures.transcription_lc)]
         return np.where(measures.in_vocabulary, known, np.float32(self.unknown_wcr))
@@ -101,6 +133,7 @@ def measure_tokens(
         transcription_lc(language.ngrams, words),
         confusability.lm_lc[words],
         variant_start[1:][words] > variant_start[words],
+        np.arange(len(words)) == 0,
     )
 
 

@@ -12,6 +12,7 @@ from misheard.models.confusability.tables import Confusability
 from misheard.models.confusability.wcr_table import (
     BANDS,
     Measures,
+    Neighbours,
     Spread,
     WcrGrid,
     WcrTable,
@@ -25,6 +26,8 @@ from misheard.offline.training.language_estimate import estimate_ngrams
 
 _PRIOR_TOKENS = 10  # the weight of a cell's row and column against its own counts
 _FOLDS = 10
+_NEIGHBOUR_RIDGE = 2.0  # keeps the weights near 0 on a small corpus
+_NEWTON_STEPS = 8
 
 
 def fit_wcr_table(
@@ -58,8 +61,11 @@ def fit_wcr_table(
         fit_grid(measures.ac[known], measures.lm_lc[known], correct[known]),
         unknown_tokens=int(np.sum(~known)),
         unknown_correct=int(np.sum(correct[~known])),
+        neighbours=Neighbours(float(correct.mean()), np.zeros(3)),
         spread=Spread(1.0, 0.0, 1, len(correct)),
     )
+    neighbours = _fit_neighbours(table.neighbours, table.look_up(measures), measures, correct)
+    table = replace(table, neighbours=neighbours)
     lengths = np.array([len(sentence) for sentence in sentences], np.int32)
     return replace(table, spread=_spread(table.predict(measures), correct, lengths, speaker))
 
@@ -89,6 +95,17 @@ def _sextiles(values: Floats) -> Floats:
 
 def _shrink(correct: Ints, tokens: Ints, prior: Doubles) -> Doubles:
     return (correct + _PRIOR_TOKENS * prior) / (tokens + _PRIOR_TOKENS)
+
+
+def _fit_neighbours(fit: Neighbours, wcr: Floats, measures: Measures, correct: Bools) -> Neighbours:
+    """Logistic regression with each cell's own log odds as a fixed offset."""
+    terms = fit.context(wcr, measures.starts_sentence)
+    for _ in range(_NEWTON_STEPS):
+        predicted = fit.adjust(wcr, measures.starts_sentence)
+        gradient = (correct - predicted) @ terms - _NEIGHBOUR_RIDGE * fit.weights
+        curvature = terms.T * (predicted * (1 - predicted)) @ terms + _NEIGHBOUR_RIDGE * np.eye(3)
+        fit = replace(fit, weights=fit.weights + np.linalg.solve(curvature, gradient))
+    return fit
 
 
 def _measure_held_out(
