@@ -68,9 +68,8 @@ def parse_broker(
 def setting(flag: str, *names: str, **attributes: Any) -> Callable[[Any], Any]:
     """A click option that can also be set by its flag's MISHEARD_ variable."""
     variable = "MISHEARD_" + flag.removeprefix("--").replace("-", "_").upper()
-    return click.option(
-        flag, *names, envvar=variable, show_envvar=True, show_default=True, **attributes
-    )
+    attributes.setdefault("show_default", True)
+    return click.option(flag, *names, envvar=variable, show_envvar=True, **attributes)
 
 
 def broker_options(

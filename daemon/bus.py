@@ -108,8 +108,9 @@ class Connection(aiomqtt.Client):
         self.broker = broker
         self.mqtt5 = mqtt5
         self.window = WINDOW if mqtt5 else _OLD_PROTOCOL_WINDOW
-        self.activity = asyncio.Event()
-        """Set when a message or confirmation arrives, or the connection ends."""
+        self.on_arrival: Callable[[], None] = lambda: None
+        """Called when there are messages to `take`."""
+        self._activity = asyncio.Event()
         self._inbox: list[Message] = []
         self._inbox_bytes = 0
         self._paused = False
@@ -203,8 +204,13 @@ class Connection(aiomqtt.Client):
         """Wait for something that the broker's packets bring about."""
         while not condition():
             self.check()
-            self.activity.clear()
-            await self.activity.wait()
+            self._activity.clear()
+            await self._activity.wait()
+
+    async def wait_for_end(self) -> None:
+        """Raise Disconnected when the connection ends."""
+        await asyncio.wait([self._disconnected])
+        self.check()
 
     def check(self) -> None:
         """Raise Disconnected if the connection has ended."""
@@ -279,19 +285,20 @@ class Connection(aiomqtt.Client):
             )
         )
         self._inbox_bytes += len(message.payload)
-        self.activity.set()
+        self.on_arrival()
+        self._activity.set()
 
     def _on_publish(
         self, client: Any, userdata: Any, mid: int, reason_code: Any, properties: Any
     ) -> None:
         self._in_flight.pop(mid)(str(reason_code) if reason_code.is_failure else None)
         self._send_within_quota()
-        self.activity.set()
+        self._activity.set()
 
     def _on_end(self, ending: asyncio.Future[None]) -> None:
         if not ending.cancelled():
             ending.exception()  # seen: asyncio need not log it
-        self.activity.set()
+        self._activity.set()
 
 
 class _HungUp(aiomqtt.MqttError):

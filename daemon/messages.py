@@ -1,8 +1,19 @@
 """What passes between the bus and the engine."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, json, msgpack
+
+
+class Encoding(StrEnum):
+    """How a payload is written."""
+
+    JSON = "json"
+    MSGPACK = "msgpack"
+
+    def dump(self, document: object) -> bytes:
+        return json.encode(document) if self is Encoding.JSON else msgpack.encode(document)
 
 
 class Message(Struct, frozen=True, gc=False):

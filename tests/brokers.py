@@ -23,12 +23,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, what="a condition", timeout=PATIENCE_SECONDS):
+def wait_for(condition, what="a condition", timeout=PATIENCE_SECONDS, interval=0.02):
     """Poll until `condition()` is true, and return its value."""
     give_up = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < give_up, f"gave up waiting for {what}"
-        time.sleep(0.02)
+        time.sleep(interval)
     return value
 
 

@@ -23,17 +23,21 @@ _encode = msgpack.Encoder().encode
 class Assembly:
     """Collects final parts and phone chunks. The outcome does not depend on their order."""
 
-    __slots__ = ("_chunks", "_finals", "_phone_count", "_top_seq", "digests")
+    __slots__ = ("_chunks", "_details", "_finals", "_phone_count", "_top_seq", "digests")
 
     def __init__(self) -> None:
         self.digests: Digests = {}
         self._finals: dict[Part, Record] = {}
         self._chunks: dict[int, Record] = {}
+        self._details: Record | None = None
         self._top_seq = -1
         self._phone_count = 0
 
     def add(self, record: Record) -> bool:
         """Take what is new in a record, and say whether anything was. A refusal takes nothing."""
+        if not record.parts and self._details is None and _has_details(record):
+            self._details = record
+            return True
         new = new_parts(record, self.digests)
         is_new_chunk = record.phones is not None and self._is_new_chunk(record, Part.PHONES in new)
         if is_new_chunk:
@@ -67,6 +71,8 @@ class Assembly:
     def record(self) -> Record:
         """One record of the complete parts, with times counted as the words count them."""
         carriers = [self._finals[part] for part in Part if self.has(part)]
+        if self._details is not None:
+            carriers.append(self._details)
         if not carriers:
             return Record()
         first = carriers[0]
@@ -108,6 +114,11 @@ class Assembly:
         if self._phone_count + len(record.phones or ()) > MAX_PHONES:
             raise RecordError(Reason.TOO_LARGE, f"an utterance is limited to {MAX_PHONES} phones")
         return True
+
+
+def _has_details(record: Record) -> bool:
+    """Whether a record says anything about its utterance besides the parts."""
+    return any(getattr(record, name) is not None for name in _DETAILS)
 
 
 def new_parts(record: Record, known: Digests) -> Digests:

@@ -80,7 +80,8 @@ class Timeline:
         place = bisect_right(self.chunks, chunk.until, key=_until)
         if first < place and chunk.record in (self.chunks[n].record for n in {first, place - 1}):
             return [chunk]
-        if self._seen_first if seq == 0 else seq is None and place < len(self.chunks):
+        begins_again = seq == 0 and self._seen_first and first < len(self.chunks)
+        if begins_again or (seq is None and place < len(self.chunks)):
             dropped, self.chunks, self._trimmed = self.chunks, [chunk], False
             return dropped
         self._seen_first |= seq == 0
@@ -140,7 +141,7 @@ class Timeline:
 
 def _follows(earlier: Chunk, later: Chunk) -> bool:
     before, after = earlier.record.seq, later.record.seq
-    return before is None or after is None or after - before in (0, 1)
+    return before is None or not after or after - before in (0, 1)
 
 
 def _middle(phone: Phone) -> float:
