@@ -1,1 +1,1 @@
-"""The demonstration and its synthetic data."""
+"""`misheard demo`: a synthetic train-timetable task, from its sentences to the live display."""
