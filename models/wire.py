@@ -1,14 +1,14 @@
 """Payloads from the bus and from files, turned into checked records."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from msgspec import Raw
 from msgspec.structs import replace
 
 from misheard.models import limits
-from misheard.models.dialects import DIALECTS
+from misheard.models.dialects import DIALECTS, wyoming
 from misheard.models.dialects.document import Document, decoder, open_document
 from misheard.models.errors import Reason, RecordError
 from misheard.models.record import Record
@@ -43,11 +43,11 @@ def decode_message(payload: bytes) -> list[Record]:
 
 def decode_file_payload(payload: bytes) -> list[Record]:
     """`decode_message` without its limit on bytes, for the long output of a batch job."""
-    packed = bool(payload) and (payload[0] in _PACKED_MAPS or payload[0] in _PACKED_ARRAYS)
+    packed = is_packed(payload)
     try:
         try:
             return [_native(payload, packed)]
-        except (msgspec.DecodeError, _NoContentError):
+        except msgspec.DecodeError:
             return _any_dialect(payload, packed)
     except msgspec.ValidationError as error:
         raise refusal(error) from None
@@ -67,6 +67,19 @@ def parse_document(data: object) -> list[Record]:
         raise RecordError(Reason.INVALID, f"not plain data ({type(error).__name__})") from None
 
 
+def is_packed(payload: bytes) -> bool:
+    """Whether a payload starts as a MessagePack map or array does, and as no JSON can."""
+    return bool(payload) and (payload[0] in _PACKED_MAPS or payload[0] in _PACKED_ARRAYS)
+
+
+def checked(record: Record) -> Record:
+    """A record that was made in Python, once it has passed the checks that a message must."""
+    try:
+        return _native(msgspec.msgpack.encode(record), packed=True)
+    except msgspec.ValidationError as error:
+        raise refusal(error) from None
+
+
 def _plain(value: object) -> object:
     """Whisper's dictionaries hold numpy scalars."""
     if hasattr(value, "tolist"):
@@ -74,16 +87,13 @@ def _plain(value: object) -> object:
     raise TypeError
 
 
-class _NoContentError(Exception):
-    """Valid as a record only because every field is optional."""
-
-
 def _native(payload: bytes | Raw, packed: bool) -> Record:
     check, decode = _NATIVE[packed]
     check(payload)
     record: Record = decode(payload)
     if record.words is None and all(getattr(record, field) is None for field in _CONTENT):
-        raise _NoContentError
+        detail = "no words, text, nbest, phones or reference, and no known recogniser's output"
+        raise msgspec.ValidationError(detail)
     if len(payload) > SURELY_SMALL_BYTES:
         check_totals(record)
     return record
@@ -99,10 +109,11 @@ def _any_dialect(payload: bytes, packed: bool) -> list[Record]:
 def _documents(payload: bytes, packed: bool) -> Iterator[Document]:
     if not packed:
         payload = payload.removeprefix(codecs.BOM_UTF8).lstrip()
-    if payload[:1] != b"[" and not (packed and payload[0] in _PACKED_ARRAYS):
-        yield open_document(payload, packed=packed)
-        return
-    items = decoder(list[Raw], packed=packed)(payload)
+    items: Sequence[bytes | Raw] = [payload]
+    if payload[:1] == b"[" or (packed and payload[0] in _PACKED_ARRAYS):
+        items = decoder(list[Raw], packed=packed)(payload)
+    elif wyoming.is_framed(payload):
+        items = list(wyoming.unframe(payload))
     if len(items) > limits.MAX_RECORDS:
         raise too_large("the message", limits.MAX_RECORDS, "utterances")
     for item in items:
@@ -111,12 +122,12 @@ def _documents(payload: bytes, packed: bool) -> Iterator[Document]:
 
 def _records(document: Document) -> list[Record]:
     dialect = next((dialect for dialect in DIALECTS if dialect.recognises(document)), None)
-    if dialect is None:
+    if dialect is None or document.has_any("nbest", "phones"):
         return [_loose_native(document)]
     records = dialect.translate(document)
     if len(records) == 1:
         records = [_with_envelope(records[0], document)]
-    return [_native(msgspec.msgpack.encode(record), packed=True) for record in records]
+    return list(map(checked, records))
 
 
 def _with_envelope(record: Record, document: Document) -> Record:
@@ -141,11 +152,7 @@ def _loose_native(document: Document) -> Record:
     for field in _NAMES:
         if (number := document.peek(field, int)) is not None:
             known[field] = str(number)
-    try:
-        return _native(codec.encode(known), document.packed)
-    except _NoContentError:
-        detail = "no words, text, nbest, phones or reference, and no known recogniser's output"
-        raise RecordError(Reason.INVALID, detail) from None
+    return _native(codec.encode(known), document.packed)
 
 
 def _malformed(error: msgspec.DecodeError) -> str:

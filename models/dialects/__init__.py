@@ -2,6 +2,22 @@
 
 from typing import Protocol
 
+from misheard.models.dialects import (
+    aws_batch,
+    aws_streaming,
+    azure,
+    deepgram,
+    google,
+    hermes,
+    kaldi_gstreamer,
+    nemo,
+    pocketsphinx,
+    sherpa_onnx,
+    vosk,
+    whisper,
+    whisper_cpp,
+    wyoming,
+)
 from misheard.models.dialects.document import Document
 from misheard.models.record import Record
 
@@ -16,4 +32,19 @@ class Dialect(Protocol):
 
 
 # The first that recognises a payload takes it.
-DIALECTS: tuple[Dialect, ...] = ()
+DIALECTS: tuple[Dialect, ...] = (
+    hermes,
+    nemo,
+    sherpa_onnx,
+    pocketsphinx,
+    azure,
+    aws_batch,
+    aws_streaming,
+    deepgram,
+    google,
+    kaldi_gstreamer,
+    whisper_cpp,
+    whisper,
+    vosk,
+    wyoming,
+)

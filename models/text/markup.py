@@ -12,7 +12,7 @@ Choice = list[Phrase]
 
 _MARKUP = re.compile(r"[{(\[<;]")
 _NOTE = re.compile(r"\[[^\[\]]{0,80}\]")
-_TAG = re.compile(r"(?<=\w);\w+")
+_TAG = re.compile(r"(?<=\w);+\w+")
 _SYMBOL = re.compile(r"[{}]|[^\s{}]+")
 _OPTIONAL = re.compile(r"\(([^()]+)\)")
 _MAX_PHRASES = 64

@@ -27,6 +27,7 @@ _LETTERS = rf"[\p{{L}}--{_UNSPACED}][[\p{{L}}\p{{M}}]--{_UNSPACED}]*"
 _PIECE = regex.compile(
     rf"{NUMBER_PATTERN}|{_CHARACTER}|{_LETTERS}(?:'{_LETTERS})*|[&%]", regex.VERBOSE | regex.V1
 )
+_UNSPACED_CHARACTER = regex.compile(_CHARACTER, regex.V1)
 _WRITTEN_WORD = regex.compile(rf"{_CHARACTER}\p{{P}}*|(?:(?!{_CHARACTER})\S)+", regex.V1)
 _INVISIBLE = regex.compile(r"[[\p{Cf}\N{ARABIC TATWEEL}\p{Variation_Selector}]--\u200b]", regex.V1)
 _OTHER_DIGIT = regex.compile(r"[\d--[0-9]]", regex.V1)
@@ -55,6 +56,11 @@ def is_unknown_marker(word: str) -> bool:
 def is_non_speech(word: str) -> bool:
     """Whether this marks silence, noise or the edge of a sentence: `<sil>`, `[NOISE]`."""
     return not word_tokens(word) and _NON_SPEECH.fullmatch(fold(word)) is not None
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether a character is of a script that puts no spaces between words."""
+    return not character.isascii() and _UNSPACED_CHARACTER.match(character) is not None
 
 
 def without_variant_number(word: str) -> str:

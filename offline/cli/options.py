@@ -42,19 +42,24 @@ speakers_option = click.option(
 )
 
 
-def _share_option(name: str, help_text: str) -> Callable[[_Command], _Command]:
+def _share_option(
+    name: str, help_text: str, *, from_environment: bool = True
+) -> Callable[[_Command], _Command]:
     return click.option(
         f"--{name.replace('_', '-')}",
         type=click.FloatRange(0, 1),
         default=getattr(_DEFAULT_POLICY, name),
         show_default=True,
-        envvar=f"MISHEARD_{name.upper()}",
+        envvar=f"MISHEARD_{name.upper()}" if from_environment else None,
         show_envvar=True,
         help=help_text,
     )
 
 
-threshold_option = _share_option("threshold", "Tag a word correct at this confidence or more.")
+# MISHEARD_THRESHOLD is the daemon's, and may name sources.
+threshold_option = _share_option(
+    "threshold", "Tag a word correct at this confidence or more.", from_environment=False
+)
 audit_rate_option = _share_option(
     "audit_rate", "The share of utterances to draw for transcription."
 )
