@@ -1,6 +1,8 @@
 """A real Prometheus and Alertmanager on loopback, running the files in deploy/."""
 
+import asyncio
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -8,13 +10,15 @@ import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from urllib.error import HTTPError
 from urllib.parse import urlencode
-from urllib.request import urlopen
 
 import pytest
 
-from tests.brokers import free_port, is_listening, wait_for
+from misheard.daemon.broker import parse_broker
+from misheard.offline.corpus.reading import read_corpus
+from misheard.offline.replay import Style, replay
+from tests.brokers import Mosquitto, free_port, is_listening, wait_for
+from tests.daemons import Daemon, fetch
 
 DEPLOY = Path(__file__).resolve().parents[1] / "deploy"
 
@@ -29,9 +33,9 @@ class Monitoring:
     Only addresses and waiting times differ from deploy/.
     """
 
-    def __init__(self, directory, *metrics_ports):
+    def __init__(self, directory, metrics_port):
         self.directory = directory / "monitoring"
-        self.targets = ", ".join(f'"127.0.0.1:{port}"' for port in metrics_ports)
+        self.metrics_port = metrics_port
         self.alerts = []
         self.port = free_port()
         self.stack = ExitStack()
@@ -70,7 +74,7 @@ class Monitoring:
         changes = {
             r"(_interval): 15s": r"\1: 500ms",
             r"(for|group_wait): \d+[sm]": r"\1: 1s",
-            '"misheard:21950"': self.targets,
+            "misheard:21950": f"127.0.0.1:{self.metrics_port}",
             "alertmanager:9093": f"127.0.0.1:{alertmanager_port}",
             "127.0.0.1:5001": f"127.0.0.1:{webhook_port}",
         }
@@ -114,11 +118,42 @@ class Monitoring:
                 server.shutdown()
 
     def query(self, expression):
-        """The values that an instant query returns."""
-        url = f"http://127.0.0.1:{self.port}/api/v1/query?{urlencode({'query': expression})}"
-        try:
-            with urlopen(url) as response:
-                return [float(row["value"][1]) for row in json.load(response)["data"]["result"]]
-        except HTTPError as error:
-            assert error.code == 503, error.read()  # 503: still starting
+        """The numbers that an instant query returns."""
+        status, body = fetch(self.port, f"/api/v1/query?{urlencode({'query': expression})}")
+        if status == 503:  # still starting
             return []
+        assert status == 200, body
+        values = (float(row["value"][1]) for row in json.loads(body)["data"]["result"])
+        return [value for value in values if math.isfinite(value)]
+
+    def wait_for_data(self, expression):
+        wait_for(lambda: self.query(expression), expression, interval=0.25)
+
+    def wait_for_alert(self, name):
+        """The alert, as the webhook received it."""
+        return wait_for(
+            lambda: next((one for one in self.alerts if one["labels"]["alertname"] == name), None),
+            f"the webhook to be told of {name}",
+        )
+
+
+def dashboard_queries(source):
+    panels = json.loads((DEPLOY / "grafana/misheard.json").read_text())["panels"]
+    targets = [target for panel in panels for target in panel["targets"]]
+    return [target["expr"].replace("$source", source) for target in targets]
+
+
+@contextmanager
+def monitored_replay(directory, bundle, corpus, source):
+    """Replay a corpus, all audited, through a daemon that is being monitored."""
+    records = read_corpus([corpus])
+    with (
+        Mosquitto(directory) as broker,
+        Daemon(directory, broker.url, "--bundle", bundle, "--audit-rate", 1) as daemon,
+        Monitoring(directory, daemon.metrics_port) as stack,
+    ):
+        # A rate needs a scrape on each side of some traffic.
+        for part in (records[:1], records[1:]):
+            asyncio.run(replay(part, parse_broker(broker.url), source, Style()))
+            stack.wait_for_data("misheard_utterances_total > 0")
+        yield stack
