@@ -1,7 +1,7 @@
 """Embedded Baum-Welch training of the meta-models, on references and the phones heard in them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +34,7 @@ from misheard.offline.training.meta_contexts import (
 
 PASSES = 10
 _VARIANT_PASSES = (3, 7)  # the passes before which each word's best variant is chosen anew
-_ALPHAS = (0.4, 0.55, 0.7, 0.85, 1.0, 1.2, 1.5)
+_ALPHAS = (1.0, 0.85, 1.15, 0.7, 1.3, 0.5, 1.6)  # a tie goes to the earlier
 _TUNING_PHONES = 12_000
 
 # Rows: from states 0 to 2, then from outside. Columns: to states 0 to 2, then out.
@@ -110,9 +110,9 @@ class MetaTrainer:
         hmms, units = estimate_in_context(counts, self._contexts, self._prior)
         return MetaModels(self._alphabet, self._background, hmms, units, self._tree, alpha)
 
-    def tune_alpha(self, held_out: Sequence[int]) -> float:
+    def tune_alpha(self, held_out: Sequence[int], language: Language) -> float:
         """The power of the language model that decodes these examples with the fewest errors."""
-        decoder = MetaDecoder(self._language, replace(self.models(held_out), alpha=1.0))
+        decoder = MetaDecoder(language, self.models(held_out))
         phones = sum(len(self.sentences[index].stream.symbols) for index in held_out)
         sample = [self.sentences[index] for index in held_out[:: 1 + phones // _TUNING_PHONES]]
         errors = np.zeros(len(_ALPHAS))
