@@ -17,7 +17,7 @@ from misheard.models.record import Word
 from misheard.offline.corpus.references import read_transcripts
 from misheard.offline.corpus.transcript import Transcript
 from misheard.offline.corpus.utterances import report
-from misheard.offline.tables.spreadsheets import spreadsheet_cell
+from misheard.offline.tables.layout import spreadsheet_cell
 
 AS_HEARD = "="
 NOTHING_SAID = "-"
@@ -97,7 +97,7 @@ def _known_by_id(state: Path, source: str | None) -> dict[str, list[_Known]]:
     known = [_Known(one.source, one.stream, one.id, one.words) for one in waiting]
     known += [
         _Known(name, record.stream or "", record.id or "", record.words or (), record.reference)
-        for name, record in collected_records(state, source)
+        for name, record, _ in collected_records(state, source)
     ]
     by_id = defaultdict(list)
     for one in known:

@@ -2,20 +2,22 @@
 
 from types import SimpleNamespace
 
+import numpy as np
+
 from misheard.daemon.accuracy.counts import ReferenceCounts
 from misheard.daemon.accuracy.report import make_report
 from misheard.models.record import Part
 from misheard.models.result import Estimate, Result, Tag, TaggedWord
 
-# Twenty development speakers with a WCR of 0.8, six points apart in what is observed.
+# Twenty development speakers with a WCR of 0.8, each six points above or below it.
 BUNDLE = SimpleNamespace(
     id="abc123",
     wcr_table=object(),
     development=SimpleNamespace(
         wcr=0.8,
-        speaker_words=[2000] * 20,
-        speaker_correct=[1480, 1720] * 10,
-        speaker_predicted=[1590, 1610] * 10,
+        speaker_words=np.array([2000] * 20),
+        speaker_correct=np.array([1480, 1720] * 10),
+        speaker_predicted=np.array([1590, 1610] * 10),
     ),
 )
 

@@ -7,15 +7,16 @@ matched speech from as few speakers would show by chance.
 
 from collections.abc import Collection
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import ArrayLike
 
 from misheard.daemon.accuracy.counts import Transcribed
 from misheard.daemon.accuracy.speakers import measure_spread, speaker_totals
 from misheard.models.arrays import Doubles
+
+if TYPE_CHECKING:
+    from misheard.models.bundle import Development
 
 _MIN_WORDS = 300  # or half of a shorter window
 
@@ -33,17 +34,6 @@ class Losses(Struct, frozen=True):
 
     language: float
     acoustic: float
-
-
-class DevelopmentSpeakers(Protocol):
-    """For each development speaker: reference words, and how many were, or were to be, correct."""
-
-    @property
-    def speaker_words(self) -> ArrayLike: ...
-    @property
-    def speaker_correct(self) -> ArrayLike: ...
-    @property
-    def speaker_predicted(self) -> ArrayLike: ...
 
 
 class _Test(NamedTuple):
@@ -67,19 +57,17 @@ _LANGUAGE = _Test(least_loss=0.02, level=0.95, usual_spread=0.005, word_variance
 
 
 def diagnose(
-    audit: Collection[Transcribed], losses: Losses, development: DevelopmentSpeakers, window: int
+    audit: Collection[Transcribed], losses: Losses, development: "Development", window: int
 ) -> Diagnosis:
     """Name the cause of `losses`, which were measured on `audit`."""
     window_words = speaker_totals(audit, [entry.counts.words for entry in audit])
     if window_words.sum() < min(_MIN_WORDS, window / 2):
         return Diagnosis.INSUFFICIENT_DATA
-    words, correct, predicted = np.array(
-        [development.speaker_words, development.speaker_correct, development.speaker_predicted],
-        dtype=np.float64,
-    )
-    wcr = float(correct.sum() / words.sum())
+    wcr, words = development.wcr, development.speaker_words
+    predicted = development.speaker_predicted
+    lost = predicted - development.speaker_correct
     language = losses.language > _LANGUAGE.limit(predicted, words, wcr, window_words)
-    acoustic = losses.acoustic > _ACOUSTIC.limit(predicted - correct, words, wcr, window_words)
+    acoustic = losses.acoustic > _ACOUSTIC.limit(lost, words, wcr, window_words)
     if acoustic:
         return Diagnosis.BOTH if language else Diagnosis.ACOUSTIC_MISMATCH
     return Diagnosis.HARDER_LANGUAGE if language else Diagnosis.OK

@@ -46,7 +46,8 @@ class Board:
         """Note a message, and return the line that it adds, if any."""
         address = topics.parse(message.topic)
         if address is None:
-            return self._take_status(message.topic.rpartition("/")[2], message.payload)
+            self._take_status(message.topic.rpartition("/")[2], message.payload)
+            return None
         if not message.payload:  # a retained message was deleted
             self.reports.pop(address, None)
             return None

@@ -15,7 +15,7 @@ from misheard.daemon.accuracy.report import Figures, Report
 from misheard.models.result import Result, Tag, TaggedWord
 from misheard.models.text.display import printable
 
-LEGEND = "[word .31] is tagged incorrect, with its confidence; word? is doubtful."
+LEGEND = "[word:.31] is tagged incorrect, with its confidence; word? is doubtful."
 
 _SURE = 0.8  # a word that is tagged correct below this confidence is shown as doubtful
 _ABSENT = "-"
@@ -60,7 +60,7 @@ def wcr_table(reports: Mapping[str, Report]) -> Table:
 def _tagged_word(word: TaggedWord) -> Text:
     spelling = printable(word.word)
     if word.tag is Tag.INCORRECT:
-        return Text(f"[{spelling} {f'{word.confidence:.2f}'.removeprefix('0')}]", "bold red")
+        return Text(f"[{spelling}:{f'{word.confidence:.2f}'.removeprefix('0')}]", "bold red")
     if word.confidence < _SURE:
         return Text(f"{spelling}?", "yellow")
     return Text(spelling, "green")
@@ -74,13 +74,13 @@ def _figure_cells(figures: Figures) -> list[str]:
 def _corrected(report: Report) -> Text:
     if (wcr := report.corrected) is None:
         return Text()
-    return Text(f"corrected {wcr.mid:.1%} ({100 * wcr.low:.1f}-{100 * wcr.high:.1f})")
+    return Text(f"corrected {wcr.mid:.1%} ±{100 * max(wcr.high - wcr.mid, wcr.mid - wcr.low):.1f}")
 
 
 def _diagnosis(report: Report) -> Text:
     text = Text()
     text.append(report.diagnosis, _DIAGNOSIS_STYLES.get(report.diagnosis, "bold red"))
     if (loss := report.loss) is not None:
-        text.append(f"\npoints lost: language {100 * loss.language:.1f},")
-        text.append(f" acoustic {100 * loss.acoustic:.1f}")
+        text.append(f"\nlanguage loss {100 * loss.language:.1f}")
+        text.append(f"\nacoustic loss {100 * loss.acoustic:.1f}")
     return text

@@ -13,7 +13,7 @@ from tests.brokers import Mosquitto, Probe, free_port, wait_for
 from tests.daemons import MISHEARD
 
 SPOKEN = result((0.95, 0.7, 0.31), ("ticket", "to", "Leeds"), source="ivr", stream="call7")
-SHOWN = "ivr/call7 u1 reject 0.25: ticket to? [Leeds .31]"
+SHOWN = "ivr/call7 u1 reject 0.25: ticket to? [Leeds:.31]"
 
 
 def drawn(renderable):
