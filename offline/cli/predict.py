@@ -28,7 +28,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--top", type=click.IntRange(0), default=10, show_default=True, help="Risky words to list."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.argument("textfile", type=_FILE)
+@click.argument(
+    "textfile", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+)
 def command(
     bundle: Path,
     lexicon: Path | None,

@@ -9,8 +9,9 @@ import numpy as np
 
 from misheard.models.arrays import Doubles
 from misheard.models.errors import MisheardError
+from misheard.offline.corpus.files import open_file
+from misheard.offline.readers.fields import read_fields
 from misheard.offline.readers.mixtures import AcousticModel, Mixture, pool_states
-from misheard.offline.readers.text_file import read_fields, read_text
 
 _TOKEN = re.compile(r'~[a-z]|<[^<>\s]*>|"(?:[^"\\\n]|\\.)*"|[^\s<]+')
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
@@ -37,7 +38,7 @@ class _Parser:
         with path.open("rb") as file:
             if b"\0" in file.read(4096):
                 raise MisheardError(f"{path}: binary HTK models are not read; save as text in HHEd")
-        self.path, self.text = path, read_text(path)
+        self.path, self.text = path, open_file(path).text()
         self.tokens = _TOKEN.finditer(self.text)
         self.token, self.position = "", 0
         self.take()

@@ -7,8 +7,8 @@ import numpy as np
 from misheard.models.arrays import Doubles
 from misheard.models.errors import MisheardError
 from misheard.offline.readers.binary import BinaryFile
+from misheard.offline.readers.fields import read_fields
 from misheard.offline.readers.mixtures import AcousticModel, Mixture, pool_states
-from misheard.offline.readers.text_file import read_fields
 
 _TUPLE_WIDTHS = {b"<Triples>": 3, b"<Tuples>": 4}
 

@@ -2,11 +2,10 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from misheard.models.errors import MisheardError
 from misheard.models.language.phones import canonical_phone_set
-from misheard.offline.readers.text_file import read_fields
+from misheard.offline.readers.fields import read_fields
 
 MAX_PHONES_PER_WORD = 100
 MAX_PHONE_SET = 1000
@@ -15,19 +14,12 @@ _DISAMBIGUATION = re.compile(r"#\d+")
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
-class Pronunciation(NamedTuple):
-    """A word as the file spells it, and its phones by their canonical names."""
-
-    word: str
-    phones: tuple[str, ...]
-
-
-def read_lexicon(path: Path) -> list[Pronunciation]:
-    """Every variant, in the file's order. Pronunciation probabilities are passed over."""
+def read_lexicon(path: Path) -> list[tuple[str, tuple[str, ...]]]:
+    """Each line's word as it is spelled, and its canonical phones. Probabilities are left out."""
     lines = [
         (number, fields[: fields.index("#")] if "#" in fields else fields)
         for number, fields in read_fields(path)
-        if not fields[0].startswith((";;", "##")) and fields[0] != "#"
+        if not fields[0].startswith("##") and fields[0] != "#"
     ]
     if not lines:
         raise MisheardError(f"{path}: the lexicon is empty")
@@ -36,7 +28,7 @@ def read_lexicon(path: Path) -> list[Pronunciation]:
     for number, fields in lines:
         phones = fields[1 + _count_numbers(fields, weighted) :]
         if phones and _DISAMBIGUATION.fullmatch(phones[-1]):
-            phones.pop()
+            phones = phones[:-1]
         if not 0 < len(phones) <= MAX_PHONES_PER_WORD:
             raise MisheardError(
                 f"{path}, line {number}: expected a word and 1 to {MAX_PHONES_PER_WORD} phones, "
@@ -46,14 +38,14 @@ def read_lexicon(path: Path) -> list[Pronunciation]:
     names = canonical_phone_set(phone for _, phones in entries for phone in phones)
     if len(set(names.values())) > MAX_PHONE_SET:
         raise MisheardError(f"{path}: not a lexicon, as it has over {MAX_PHONE_SET} kinds of phone")
-    return [Pronunciation(word, tuple(map(names.__getitem__, phones))) for word, phones in entries]
+    return [(word, tuple(map(names.__getitem__, phones))) for word, phones in entries]
 
 
-def _starts_with_probability(fields: list[str]) -> bool:
+def _starts_with_probability(fields: tuple[str, ...]) -> bool:
     return len(fields) > 2 and bool(_NUMBER.fullmatch(fields[1])) and float(fields[1]) <= 1
 
 
-def _count_numbers(fields: list[str], weighted: bool) -> int:
+def _count_numbers(fields: tuple[str, ...], weighted: bool) -> int:
     """0, 1 or 4. A bare digit is an X-SAMPA phone, unless most lines have a probability."""
     if not _starts_with_probability(fields) or (fields[1].isdigit() and not weighted):
         return 0

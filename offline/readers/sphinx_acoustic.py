@@ -12,8 +12,8 @@ import numpy as np
 from misheard.models.arrays import Doubles
 from misheard.models.errors import MisheardError
 from misheard.offline.readers.binary import BinaryFile
+from misheard.offline.readers.fields import read_fields
 from misheard.offline.readers.mixtures import MAX_STATES, AcousticModel, Mixture, pool_states
-from misheard.offline.readers.text_file import read_fields
 
 _BYTE_ORDERS = {b"\x44\x33\x22\x11": "<", b"\x11\x22\x33\x44": ">"}
 _LOG_WEIGHT_STEP = -1024 * math.log(1.0001)

@@ -1,10 +1,22 @@
-"""Plain columns for a terminal or a pipe."""
+"""Users' text in tables: columns for a terminal, and cells for a spreadsheet."""
 
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
 from misheard.models.text.display import printable
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def spreadsheet_cell(value: str | int | float | None) -> str | int | None:
+    """Numbers stay numbers; text that would be taken for a formula gets a leading apostrophe."""
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, str):
+        text = printable(value)
+        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return value
 
 
 def columns(alignment: str, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:

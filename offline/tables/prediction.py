@@ -1,5 +1,6 @@
 """The WCR to expect of a text, with the bundle's language or a changed one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -10,10 +11,11 @@ import numpy as np
 from misheard.models.arrays import Floats
 from misheard.models.confusability.tables import Confusability
 from misheard.models.confusability.wcr_table import Measures, WcrTable, measure_sentences
-from misheard.models.errors import MisheardError
 from misheard.models.language.model import Language
 from misheard.models.text.normalise import tokenise
-from misheard.offline.readers.text_file import read_text
+from misheard.offline.corpus.files import open_file
+
+_NOT_PROSE = re.compile(r'\[?\{\s*"|\\data\\')  # JSON and ARPA, which are easily given by mistake
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,13 @@ class Prediction:
 
 def read_sentences(path: Path) -> list[list[str]]:
     """The tokens of each line that has any."""
-    text = read_text(path)
-    if "\0" in text:
-        raise MisheardError(f"{path}: not plain UTF-8 text")
-    if text.lstrip().startswith(('{"', "[{", "{\n", "[\n")):
-        raise MisheardError(f"{path}: this is JSON; expected plain text, a sentence a line")
-    sentences = [tokens for tokens in map(tokenise, text.splitlines()) if tokens]
+    file = open_file(path)
+    lines = [line for _, line in file.lines()]
+    if _NOT_PROSE.match("".join(lines[:3])) or any("\0" in line for line in lines):
+        raise file.error(None, "not plain text; expected a sentence a line")
+    sentences = [tokens for tokens in map(tokenise, lines) if tokens]
     if not sentences:
-        raise MisheardError(f"{path}: has no words; expected a sentence a line")
+        raise file.error(None, "has no words; expected a sentence a line")
     return sentences
 
 

@@ -13,12 +13,11 @@ from misheard.models.confusability.wcr_table import BANDS, WcrTable
 from misheard.models.language.model import Language
 from misheard.models.language.vocabulary import MARKERS
 from misheard.models.meta.model import MetaModels
-from misheard.models.text.display import printable
 from misheard.offline.tables.explanation import said_as
+from misheard.offline.tables.layout import spreadsheet_cell
 from misheard.offline.training.linguistic import history_sets
 
 Rows = Iterator[Sequence[str | int | float | None]]  # the heading first
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def export_tables(bundle: Bundle, directory: Path) -> Iterator[Path]:
@@ -41,16 +40,6 @@ def export_tables(bundle: Bundle, directory: Path) -> Iterator[Path]:
         with path.open("w", encoding="utf-8-sig", newline="") as file:
             csv.writer(file).writerows(map(spreadsheet_cell, row) for row in rows)
         yield path
-
-
-def spreadsheet_cell(value: str | int | float | None) -> str | int | None:
-    """Numbers stay numbers; text that would be taken for a formula gets a leading apostrophe."""
-    if isinstance(value, float):
-        return f"{value:.6g}"
-    if isinstance(value, str):
-        text = printable(value)
-        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
-    return value
 
 
 def _word_ids(language: Language) -> range:

@@ -1,7 +1,7 @@
 """Make a `Language` from model files, or from sentences where there are none."""
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
@@ -69,12 +69,15 @@ def load_ngrams(
 
 def load_pronunciations(lexicon: Path | None) -> Pronunciations:
     """Each token's distinct variants. An entry of several tokens (`u.s.`) says nothing of each."""
-    variants: dict[str, dict[tuple[str, ...], None]] = defaultdict(dict)
-    for word, phones in read_lexicon(lexicon or ENGLISH_LEXICON):
-        tokens = word_tokens(word)
-        if len(tokens) == 1 and tokens[0] not in MARKERS:
-            variants[tokens[0]][phones] = None
-    return {token: list(distinct) for token, distinct in variants.items()}
+    entries = dict.fromkeys(
+        (tokens[0], phones)
+        for word, phones in read_lexicon(lexicon or ENGLISH_LEXICON)
+        if len(tokens := word_tokens(word)) == 1 and tokens[0] not in MARKERS
+    )
+    variants: dict[str, list[tuple[str, ...]]] = {}
+    for token, phones in entries:
+        variants.setdefault(token, []).append(phones)
+    return variants
 
 
 def spell(vocabulary: Vocabulary) -> Pronunciations:
