@@ -34,7 +34,6 @@ _MAX_IN_FLIGHT = 500
 _MAX_INBOX_BYTES = 16 << 20
 _MAX_INBOX_MESSAGES = 4 * WINDOW
 _PACKET_OVERHEAD = 16
-_FIRST_FAILURE_CODE = 0x80
 _UNSUPPORTED_PROTOCOL = "Unsupported protocol version"
 _TEMPORARY_REFUSALS = {"Server unavailable", "Server busy", "Connection rate exceeded"}
 
@@ -144,7 +143,8 @@ class Connection(aiomqtt.Client):
         denied = [
             f"{name} ({code})"
             for name, code in zip(filters, codes, strict=True)
-            if getattr(code, "value", code) >= _FIRST_FAILURE_CODE
+            if not isinstance(code, int)
+            and code.is_failure  # paho gives 3.1.1's codes as objects too
         ]
         if denied:
             raise Refused(f"the broker refused the subscription to {', '.join(denied)}")
@@ -277,7 +277,7 @@ class Connection(aiomqtt.Client):
         self._inbox.append(
             Message(
                 topic=message._topic.decode(errors="replace"),
-                payload=message.payload,
+                payload=bytes(message.payload),
                 packet_id=message.mid if message.qos else 0,
                 redelivered=bool(message.dup),
                 retained=bool(message.retain),

@@ -24,6 +24,14 @@ class Awaiting(NamedTuple):
     answered: float
 
 
+class Collected(NamedTuple):
+    """An answered utterance with its reference. Only an audited one has more than words."""
+
+    source: str
+    record: Record
+    audited: bool
+
+
 def awaiting_transcripts(state_dir: Path, source: str | None = None) -> list[Awaiting]:
     """The audited utterances that wait for a reference, oldest first."""
     query = (
@@ -39,19 +47,18 @@ def awaiting_transcripts(state_dir: Path, source: str | None = None) -> list[Awa
     return awaiting
 
 
-def collected_records(state_dir: Path, source: str | None = None) -> list[tuple[str, Record]]:
-    """Each answered utterance that has a reference, with its source, oldest first.
-
-    Audited utterances have all their parts; the others have words alone.
-    """
+def collected_records(state_dir: Path, source: str | None = None) -> list[Collected]:
+    """Each answered utterance that has a reference, oldest first."""
     query = (
-        "SELECT source, record, late, reference FROM utterances WHERE record NOT NULL"
+        "SELECT source, record, late, reference, audit FROM utterances WHERE record NOT NULL"
         " AND reference NOT NULL AND source = coalesce(?, source) ORDER BY number"
     )
     with read_only(state_dir) as connection:
         return [
-            (name, replace(with_parts_of(decode_record(data), late), reference=reference))
-            for name, data, late, reference in connection.execute(query, (source,))
+            Collected(
+                name, replace(with_parts_of(decode_record(data), late), reference=text), bool(audit)
+            )
+            for name, data, late, text, audit in connection.execute(query, (source,))
         ]
 
 

@@ -85,7 +85,7 @@ class Utterances:
         earlier, audit, estimate, record, counts = rows[0] if rows else (None,) * 5
         if reference == earlier:
             return
-        if record is None:
+        if record is None or estimate is None:
             self._put(key, "reference", reference)
         else:
             previous = _decode_counts(counts) if counts else None

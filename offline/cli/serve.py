@@ -54,7 +54,9 @@ def _by_source(convert: Callable[[str], T]) -> Callable[..., dict[str | None, T]
 
 def _bundle(text: str) -> Path:
     """The path is not resolved, so that a reload follows a link to its new target."""
-    return Path(click.Path(exists=True, file_okay=False)(Path(text).expanduser()))
+    path = Path(text).expanduser()
+    click.Path(exists=True, file_okay=False)(path)
+    return path
 
 
 def _parts(text: str) -> frozenset[Part]:
