@@ -102,7 +102,7 @@ def read_samples(path: Path) -> Samples:
 
 def from_pcm(pcm: bytes) -> Samples:
     whole_samples = np.frombuffer(pcm, _PCM, count=len(pcm) // _PCM.itemsize)
-    return whole_samples.astype(np.float32) / _FULL_SCALE
+    return (whole_samples / _FULL_SCALE).astype(np.float32)
 
 
 def to_pcm(samples: Samples) -> bytes:

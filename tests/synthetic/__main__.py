@@ -1,16 +1,14 @@
 """Remake offline/demo/data from the grammar: `python -m tests.synthetic`."""
 
-import gzip
 from itertools import cycle, islice
 from pathlib import Path
 
-import msgspec
 import numpy as np
 from pocketsphinx import get_model_path
 
 from misheard.offline.demo import files
 from tests.synthetic import sentences
-from tests.synthetic.speech import NOISY_SNR_DB, TRAINING_VOICES, Studio, speakers
+from tests.synthetic.speech import NOISY_SNR_DB, TRAINING_VOICES, Studio, save, speakers
 
 
 def main():
@@ -30,7 +28,7 @@ def main():
         rng = np.random.default_rng(seed)
         studio = Studio(rng, prefix=path.name.partition(".")[0])
         records = [make(studio, speaker, rng) for speaker in islice(cycle(cast), count)]
-        path.write_bytes(gzip.compress(msgspec.json.Encoder().encode_lines(records), mtime=0))
+        save(records, path)
         print(f"{path.name}: {count} utterances", flush=True)
 
 

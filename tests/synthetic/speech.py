@@ -1,10 +1,12 @@
 """Synthetic speakers on a poor line, and what PocketSphinx hears of them under the grammar."""
 
+import gzip
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import soxr
 from msgspec.structs import replace
@@ -91,3 +93,8 @@ class Studio:
             stream=speaker.name,
             reference=reference,
         )
+
+
+def save(records, path):
+    """Write gzipped JSON Lines, with no time stamp, so that a rerun gives the same bytes."""
+    path.write_bytes(gzip.compress(msgspec.json.Encoder().encode_lines(records), mtime=0))
