@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +10,11 @@ from misheard.models.agreement import count_shares
 from misheard.models.arrays import Bools, Doubles
 from misheard.models.baselines import Baselines, Curve
 from misheard.models.comparison import Comparison
+from misheard.models.meta.decoder import MetaDecoder
 from misheard.models.record import Record
 from misheard.offline.evaluation.labelled import Labelled, label
 from misheard.offline.evaluation.regression import fit_regression, regress
 from misheard.offline.evaluation.votes import VOTES_TO_ACCEPT, Votes, count_votes
-
-if TYPE_CHECKING:
-    from misheard.models.meta.decoder import MetaDecoder
 
 TRAINING_VOTE_WORDS = 5_000  # enough for a curve of a few steps
 _PROBABILITY_FLOOR = 1e-3  # an isotonic fit ends in 0 and 1, which one word would make costly
@@ -47,7 +45,7 @@ class Judgement(NamedTuple):
 def fit_baselines(
     records: Sequence[Record],
     comparisons: Sequence[Comparison],
-    decoder: "MetaDecoder | None" = None,
+    decoder: MetaDecoder | None = None,
 ) -> Baselines:
     """Fit every baseline that the records allow. The meta-model rule needs `decoder`."""
     labelled = label(records, comparisons)
@@ -85,7 +83,7 @@ def _confidences(
         guess = np.full(len(labelled.words), baselines.correct_share)
         yield Method.GUESSING, guess, guess
     raw = _recogniser_scores(labelled)
-    yield Method.RECOGNISER_RAW, raw, raw
+    yield Method.RECOGNISER_RAW, raw, raw.clip(0, 1)
     if not baselines:
         return
     if baselines.recogniser:
@@ -106,10 +104,8 @@ def _recogniser_scores(labelled: Labelled) -> Doubles:
 
 
 def _nbest_shares(labelled: Labelled) -> Doubles:
-    return labelled.flatten(
-        count_shares(record).astype(np.float64) if record.nbest and record.words else None
-        for record in labelled.records
-    )
+    listed = ((at, each) for at, each in enumerate(labelled.records) if each.nbest and each.words)
+    return labelled.flatten({at: count_shares(record).astype(np.float64) for at, record in listed})
 
 
 def _fit_curve(scores: Doubles, correct: Bools) -> Curve | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from misheard.models.bundle import Bundle
 from misheard.models.record import Record
 from misheard.models.scorer import Scorer
+from misheard.offline.evaluation.answers import score_all
 from misheard.offline.evaluation.labelled import label
 from misheard.offline.evaluation.measures import measure
 
@@ -15,5 +16,5 @@ def held_out_nce(bundles: Sequence[Bundle | None], records: Sequence[Record]) ->
     None stands for the starter model.
     """
     labelled = label(records)
-    results = (Scorer(bundle).score_many(labelled.records) for bundle in bundles)
-    return [measure(labelled.confidences(each), labelled.correct).nce for each in results]
+    answers = (score_all(Scorer(bundle), labelled.records) for bundle in bundles)
+    return [measure(each.confidence[labelled.counted], labelled.correct).nce for each in answers]

@@ -1,6 +1,6 @@
 """Transcribed utterances, flattened to one label for each word."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress
 
@@ -10,7 +10,6 @@ from misheard.models.arrays import Bools, Doubles, Ints, run_starts
 from misheard.models.comparison import Comparison, compare_many
 from misheard.models.errors import MisheardError
 from misheard.models.record import Record, Word
-from misheard.models.result import Result
 
 
 @dataclass(frozen=True)
@@ -27,17 +26,19 @@ class Labelled:
     correct: Bools
     utterance: Ints
 
-    def flatten(self, values: Iterable[Doubles | None]) -> Doubles:
-        """From a value for each input word of each record, or None, to counted words or NaN."""
+    def flatten(self, values: Mapping[int, Doubles]) -> Doubles:
+        """From some utterances' values for each input word, to counted words; NaN for the rest."""
         runs = [
-            np.full(len(comparison.word_correct), np.nan) if run is None else run
-            for run, comparison in zip(values, self.comparisons, strict=True)
+            values[index] if index in values else np.full(len(comparison.word_correct), np.nan)
+            for index, comparison in enumerate(self.comparisons)
         ]
         return np.concatenate(runs, dtype=np.float64)[self.counted]
 
-    def confidences(self, results: Iterable[Result]) -> Doubles:
-        words = chain.from_iterable(result.words for result in results)
-        return np.fromiter((word.confidence for word in words), np.float64)[self.counted]
+    def sample(self, candidates: Sequence[int], max_words: int) -> list[int]:
+        """Utterances drawn at random from `candidates`, until they hold `max_words`, in order."""
+        shuffled = np.random.default_rng(0).permutation(np.array(candidates, np.intp))
+        sizes = np.bincount(self.utterance, minlength=len(self.records))[shuffled]
+        return sorted(shuffled[sizes.cumsum() - sizes < max_words].tolist())
 
 
 def label(records: Sequence[Record], comparisons: Sequence[Comparison] | None = None) -> Labelled:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 from scipy.special import expit, logit
@@ -27,14 +26,12 @@ def fit_regression(labelled: Labelled) -> Regression | None:
     usable = ~np.isnan(features).any(axis=1)
     if len(np.unique(labelled.correct[usable])) < 2:
         return None
+    # Counts are of hypothesis words: those of the references would give the labels away.
     heard = Counter(names)
-    said = Counter(chain.from_iterable(each.reference_tokens for each in labelled.comparisons))
-    index = {word: word_id for word_id, word in enumerate(heard | said)}
-    ids = np.array([index[name] for name in names])
-    log_counts = np.log1p([said[word] for word in index])
-    frequent = np.flatnonzero([heard[word] >= IDENTITY_COUNT for word in index])
-    identities = sparse.eye_array(len(index), format="csr")[:, frequent]
-    by_word = sparse.hstack([log_counts[:, None], identities], format="csr")
+    index = {word: word_id for word_id, word in enumerate(heard)}
+    ids, counts = np.array([index[name] for name in names]), np.array(list(heard.values()))
+    identities = sparse.eye_array(len(index), format="csr")[:, counts >= IDENTITY_COUNT]
+    by_word = sparse.hstack([np.log1p(counts)[:, None], identities], format="csr")
     design = sparse.hstack([features, by_word[ids]], format="csr")
     model = LogisticRegression(max_iter=1000).fit(design[usable], labelled.correct[usable])
     weights, word_weights = np.split(model.coef_[0], [features.shape[1]])

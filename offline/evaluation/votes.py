@@ -5,17 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from misheard.models.alignment import Outcome, align
 from misheard.models.arrays import Doubles
 from misheard.models.comparison import Comparison
+from misheard.models.meta.decoder import MetaDecoder
 from misheard.offline.evaluation.labelled import Labelled
-
-if TYPE_CHECKING:
-    from misheard.models.meta.decoder import MetaDecoder
 
 DECODINGS = 100
 VOTES_TO_ACCEPT = 2  # the paper's "more than once"
@@ -28,20 +26,21 @@ class Votes(NamedTuple):
     in_place: Doubles
 
 
-def count_votes(labelled: Labelled, decoder: "MetaDecoder", max_words: int) -> Votes:
+def count_votes(labelled: Labelled, decoder: MetaDecoder, max_words: int) -> Votes:
     """Votes for each counted word. Decoding is slow, so words past a random sample get NaN."""
 
     def decode(index: int) -> Votes:
         decodings = decoder.decode(labelled.records[index].phones or (), n=DECODINGS)
         return votes_for(labelled.comparisons[index], decodings)
 
-    sample = _sample(labelled, max_words)
+    records = labelled.records
+    usable = [at for at, record in enumerate(records) if record.words and record.phones is not None]
+    sample = labelled.sample(usable, max_words)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         found = dict(zip(sample, pool.map(decode, sample), strict=True))
-    votes = [found.get(index) for index in range(len(labelled.records))]
     return Votes(
-        labelled.flatten(each.anywhere if each else None for each in votes),
-        labelled.flatten(each.in_place if each else None for each in votes),
+        labelled.flatten({index: votes.anywhere for index, votes in found.items()}),
+        labelled.flatten({index: votes.in_place for index, votes in found.items()}),
     )
 
 
@@ -55,11 +54,3 @@ def votes_for(comparison: Comparison, decodings: Sequence[Sequence[str]]) -> Vot
     np.minimum.at(votes.anywhere, comparison.token_word, [holding[token] for token in tokens])
     np.minimum.at(votes.in_place, comparison.token_word, in_place)
     return votes
-
-
-def _sample(labelled: Labelled, max_words: int) -> list[int]:
-    records = labelled.records
-    usable = [at for at, record in enumerate(records) if record.words and record.phones is not None]
-    shuffled = np.random.default_rng(0).permutation(np.array(usable, np.intp))
-    sizes = np.array([len(records[index].words or ()) for index in shuffled])
-    return [int(index) for index in shuffled[sizes.cumsum() - sizes < max_words]]

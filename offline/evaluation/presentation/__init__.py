@@ -1,0 +1,1 @@
+"""A report, as tables for the terminal and as a page."""

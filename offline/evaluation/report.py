@@ -1,0 +1,135 @@
+"""Everything that `misheard evaluate` finds. The JSON output is this `Report` as it stands."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from misheard.models.bundle import Bundle
+from misheard.models.meta.decoder import MetaDecoder
+from misheard.models.policy import Policy
+from misheard.models.record import Record
+from misheard.models.scorer import STARTER_ID, Scorer
+from misheard.offline.evaluation.accuracy import Accuracy, assess_accuracy
+from misheard.offline.evaluation.answers import score_all
+from misheard.offline.evaluation.baselines import Method, run_baselines
+from misheard.offline.evaluation.evidence import Ablation, Evidence, ablate
+from misheard.offline.evaluation.labelled import Labelled, label
+from misheard.offline.evaluation.methods import (
+    Quality,
+    Threshold,
+    assess,
+    judge,
+    tabulate_thresholds,
+)
+from misheard.offline.evaluation.mistakes import (
+    MissedWord,
+    Mistake,
+    confident_mistakes,
+    most_missed_words,
+)
+from misheard.offline.evaluation.prediction import Prediction, assess_prediction
+from misheard.offline.evaluation.rejection import Rejection, assess_rejection
+from misheard.offline.evaluation.resampling import FEWEST_SPEAKERS, resample_speakers
+from misheard.offline.evaluation.tag_pairs import TagPairs, cross_tags
+from misheard.offline.evaluation.votes import Votes, count_votes
+from misheard.offline.progress import progress
+
+MAX_VOTE_WORDS = 25_000  # over three times the second paper's test set
+ENOUGH_WORDS = 100  # of each kind, right and wrong
+ENOUGH_SPEAKERS = 10
+
+
+class Report(Struct, frozen=True):
+    """`words` counts the hypothesis words that were judged."""
+
+    bundle: str
+    warnings: list[str]
+    utterances: int
+    speakers: int
+    words: int
+    threshold: float
+    accuracy: Accuracy
+    methods: dict[Method, Quality]
+    evidence: dict[Evidence, Ablation]
+    thresholds: list[Threshold]
+    rejection: Rejection
+    prediction: Prediction | None
+    tag_pairs: dict[Method, TagPairs]
+    confident_mistakes: list[Mistake]
+    missed_words: list[MissedWord]
+
+
+def evaluate(bundle: Bundle | None, records: Sequence[Record], policy: Policy) -> Report:
+    """Score the records that have a reference. None stands for the starter model."""
+    labelled = label(records)
+    scorer = Scorer(bundle, policy)
+    with progress("Scoring", len(labelled.records)) as advance:
+        answers = score_all(scorer, labelled.records, advance)
+    confidence, correct = answers.confidence[labelled.counted], labelled.correct
+    speakers = [record.group for record in labelled.records]
+    resampler = resample_speakers(speakers)
+    baselines, development = (bundle.baselines, bundle.development) if bundle else (None, None)
+    judgements = {
+        Method.MISHEARD: judge(confidence, policy.threshold),
+        **run_baselines(baselines, labelled, _votes(bundle, labelled), policy.threshold),
+    }
+    return Report(
+        bundle=bundle.id if bundle else STARTER_ID,
+        warnings=list(_warnings(bundle, labelled, len(records))),
+        utterances=len(labelled.records),
+        speakers=len(set(speakers)),
+        words=len(correct),
+        threshold=policy.threshold,
+        accuracy=assess_accuracy(
+            labelled, answers.estimated, development.wcr if development else np.nan, resampler
+        ),
+        methods={
+            method: assess(judgement, correct, labelled.utterance, resampler)[0]
+            for method, judgement in judgements.items()
+        },
+        evidence=ablate(scorer, labelled, confidence, resampler, policy.threshold),
+        thresholds=tabulate_thresholds(confidence, correct, labelled.utterance, resampler),
+        rejection=assess_rejection(labelled, answers, policy.max_wrong_accepted, resampler),
+        prediction=assess_prediction(bundle, labelled, resampler) if bundle else None,
+        tag_pairs=cross_tags(judgements, correct),
+        confident_mistakes=confident_mistakes(labelled, confidence, policy.threshold),
+        missed_words=most_missed_words(labelled),
+    )
+
+
+def _votes(bundle: Bundle | None, labelled: Labelled) -> Votes | None:
+    if bundle is None or bundle.meta_models is None:
+        return None
+    with progress("Decoding with the meta-models"):
+        decoder = MetaDecoder(bundle.language, bundle.meta_models)
+        return count_votes(labelled, decoder, MAX_VOTE_WORDS)
+
+
+def _warnings(bundle: Bundle | None, labelled: Labelled, given: int) -> Iterator[str]:
+    trained_on = bundle.development.speakers if bundle and bundle.development else []
+    speakers = {record.group for record in labelled.records}
+    if seen := sorted(speakers.intersection(trained_on)):
+        yield (
+            f"Test speakers were also in training: {len(seen)} of {len(speakers)}, such as "
+            f"“{seen[0]}”. These figures are better than new speakers will get."
+        )
+    right, wrong = int(labelled.correct.sum()), int((~labelled.correct).sum())
+    if min(right, wrong) < ENOUGH_WORDS:
+        yield (
+            f"The set is too small to tell how good the confidences are. Right words: {right:,}; "
+            f"wrong words: {wrong:,}. It takes at least {ENOUGH_WORDS} of each."
+        )
+    if len(speakers) < ENOUGH_SPEAKERS:
+        effect = "there are none" if len(speakers) < FEWEST_SPEAKERS else "they may be too narrow"
+        yield (
+            f"Too few speakers for sound intervals, so {effect}. "
+            f"Speakers: {len(speakers)}; it takes about {ENOUGH_SPEAKERS}."
+        )
+    if skipped := given - len(labelled.records):
+        yield f"Utterances left out for want of a reference: {skipped:,} of {given:,}."
+    if bundle is None:
+        yield (
+            "These confidences were not calibrated on your recogniser. "
+            "Train a bundle for it with `misheard build --corpus`."
+        )
