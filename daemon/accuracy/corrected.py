@@ -4,17 +4,18 @@ This is prediction-powered inference (Angelopoulos and others, 2023) for a ratio
 it unbiased however poor the estimate is, and a good estimate makes its interval narrower.
 """
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from msgspec import Struct
 
 from misheard.daemon.accuracy.counts import Transcribed
-from misheard.daemon.accuracy.speakers import measure_spread, speaker_totals
+from misheard.daemon.accuracy.speakers import measure_spread, speaker_totals, t_quantile
 from misheard.models.arrays import Doubles
 
 _MIN_UTTERANCES = 10  # fewer say too little about their own variance
-_USUAL_BIAS_SPREAD = 0.02  # the estimate's bias differs by about this between speakers
+_USUAL_BIAS_SPREAD = 0.05  # between training speakers, of the starter model's bias
 
 
 class Interval(Struct, frozen=True):
@@ -25,8 +26,13 @@ class Interval(Struct, frozen=True):
     high: float
 
 
-def corrected_wcr(audit: Collection[Transcribed], traffic_estimate: float) -> Interval | None:
-    """`traffic_estimate` is the estimated WCR of the traffic that `audit` was drawn from."""
+def corrected_wcr(
+    audit: Collection[Transcribed], traffic_estimate: float, drawn: Mapping[int, float]
+) -> Interval | None:
+    """Correct the estimated WCR of some traffic by the transcripts in `audit`.
+
+    `drawn` has each speaker's estimated words in that traffic's draw, transcribed or not.
+    """
     if len(audit) < _MIN_UTTERANCES:
         return None
     counts = [entry.counts for entry in audit]
@@ -38,7 +44,7 @@ def corrected_wcr(audit: Collection[Transcribed], traffic_estimate: float) -> In
     observed_wcr, observed_shifts = _ratio(observed, words)
     estimated_wcr, estimated_shifts = _ratio(estimated, expected_words)
     mid = observed_wcr + traffic_estimate - estimated_wcr
-    margin = _margin(observed_shifts - estimated_shifts, words, audit)
+    margin = _margin(observed_shifts - estimated_shifts, words, audit, drawn)
     return Interval(*(min(max(bound, 0.0), 1.0) for bound in (mid - margin, mid, mid + margin)))
 
 
@@ -48,14 +54,36 @@ def _ratio(amounts: Doubles, words: Doubles) -> tuple[float, Doubles]:
     return ratio, (amounts - ratio * words) / words.sum()
 
 
-def _margin(shifts: Doubles, words: Doubles, audit: Collection[Transcribed]) -> float:
-    """Utterances are the sampling unit, and a speaker's utterances share a bias."""
-    sampling_variance = float(shifts @ shifts) * len(shifts) / (len(shifts) - 1)
-    speaker_words, total = speaker_totals(audit, words), words.sum()
+def _margin(
+    shifts: Doubles, words: Doubles, audit: Collection[Transcribed], drawn: Mapping[int, float]
+) -> float:
+    """Half the interval: the luck of the draw, and the speakers whom the audit misrepresents.
+
+    A speaker's utterances share a bias. That cancels as far as the transcripts are those of the
+    traffic's own draw, and counts in full where they lag or skip speakers.
+    """
+    draw_variance = float(shifts @ shifts) * len(shifts) / (len(shifts) - 1)
+    total = words.sum()
     spread = measure_spread(
         speaker_totals(audit, shifts * total),
-        speaker_words,
-        sampling_variance * total,
+        speaker_totals(audit, words),
+        draw_variance * total,
         _USUAL_BIAS_SPREAD,
     )
-    return spread.margin(0.975, speaker_words, sampling_variance)
+    speaker_variance = spread.variance * _misrepresentation(audit, drawn)
+    variance = draw_variance + speaker_variance
+    # Satterthwaite's degrees of freedom: a variance that rests on a few odd utterances has few.
+    unsteadiness = len(shifts) * float(np.var(shifts**2)) / 2 + speaker_variance**2 / spread.freedom
+    freedom = variance**2 / unsteadiness if unsteadiness else math.inf
+    return t_quantile(0.975, max(min(freedom, len(shifts) - 1), 4)) * math.sqrt(variance)
+
+
+def _misrepresentation(audit: Collection[Transcribed], drawn: Mapping[int, float]) -> float:
+    """The squared distance between speakers' shares of the transcripts and of the draw."""
+    drawn_words = sum(drawn.values())
+    audit_words = sum(entry.counts.estimated_words for entry in audit)
+    gaps = {speaker: words / drawn_words for speaker, words in drawn.items()}
+    for entry in audit:
+        share = entry.counts.estimated_words / audit_words
+        gaps[entry.speaker] = gaps.get(entry.speaker, 0.0) - share
+    return sum(gap**2 for gap in gaps.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -46,7 +47,12 @@ class Sample(StrEnum):
 
 
 class Transcribed(Struct, frozen=True, array_like=True, gc=False):
-    """A transcribed utterance in a running window. `speaker` is a hash of the name."""
+    """A transcribed utterance in a running window. `speaker` is the name's fingerprint."""
 
     speaker: int
     counts: ReferenceCounts
+
+
+def fingerprint(name: str) -> int:
+    """A name in a form that is short to save, whatever its length."""
+    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True)

@@ -5,6 +5,7 @@ acoustic mismatch. A loss is reported as a cause when it is large enough to matt
 matched speech from as few speakers would show by chance.
 """
 
+import math
 from collections.abc import Collection
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,7 +13,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import Struct
 
 from misheard.daemon.accuracy.counts import Transcribed
-from misheard.daemon.accuracy.speakers import measure_spread, speaker_totals
+from misheard.daemon.accuracy.speakers import (
+    concentration,
+    measure_spread,
+    speaker_totals,
+    t_quantile,
+)
 from misheard.models.arrays import Doubles
 
 if TYPE_CHECKING:
@@ -48,8 +54,9 @@ class _Test(NamedTuple):
         """The largest loss that passes. `amounts` and `words` are by development speaker."""
         word_variance = self.word_variance * wcr * (1 - wcr)
         spread = measure_spread(amounts, words, word_variance, self.usual_spread)
-        by_chance = spread.margin(self.level, window_words, word_variance / window_words.sum())
-        return max(self.least_loss, by_chance)
+        variance = word_variance / window_words.sum()
+        variance += spread.variance * concentration(window_words)
+        return max(self.least_loss, t_quantile(self.level, spread.freedom) * math.sqrt(variance))
 
 
 _ACOUSTIC = _Test(least_loss=0.05, level=0.99, usual_spread=0.05, word_variance=2.0)

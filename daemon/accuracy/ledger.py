@@ -63,9 +63,10 @@ class Ledger:
         self._changed: set[tuple[str, str]] = set()
         self.mark_saved(rows)
 
-    def add_result(self, source: str, result: Result) -> None:
-        """Count a final result."""
-        self._account(source, "traffic").traffic.add(result, self.window)
+    def add_result(self, source: str, result: Result, speaker: str | None = None) -> None:
+        """Count a final result. Its speaker matters only if it is audited."""
+        traffic = self._account(source, "traffic").traffic
+        traffic.add(result, speaker or result.stream or "", self.window)
 
     def add_reference(
         self,

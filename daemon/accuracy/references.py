@@ -1,10 +1,8 @@
 """Running sums over the transcribed utterances of one sample."""
 
-from hashlib import blake2b
-
 from msgspec import Struct, field
 
-from misheard.daemon.accuracy.counts import ReferenceCounts, Transcribed
+from misheard.daemon.accuracy.counts import ReferenceCounts, Transcribed, fingerprint
 
 
 class References(Struct):
@@ -27,13 +25,13 @@ class References(Struct):
     ) -> None:
         """Count a reference, in place of `previous` if it is a correction."""
         self._add_to_totals(counts, previous)
-        key = _fingerprint(utterance)
+        key = fingerprint(utterance)
         replaced = self.recent.get(key)
         if replaced is not None:
             self.recent_extent -= _extent(replaced)
         elif previous is not None:
             return  # the corrected utterance has left the window
-        entry = self.recent[key] = Transcribed(_fingerprint(speaker), counts)
+        entry = self.recent[key] = Transcribed(fingerprint(speaker), counts)
         self.recent_extent += _extent(entry)
         self._trim(window)
 
@@ -56,7 +54,3 @@ class References(Struct):
 def _extent(entry: Transcribed) -> int:
     """An empty reference takes room too, or a run of them would grow the window for ever."""
     return max(entry.counts.words, 1)
-
-
-def _fingerprint(name: str) -> int:
-    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True)

@@ -39,6 +39,7 @@ def make_report(source: str, account: Account, window: int, bundle: "Bundle | No
     """Unasked references have figures of their own, and feed nothing else."""
     wcr = _figures_by_sample(account)
     audit, span = account.audit.recent.values(), account.traffic.audit_span
+    corrected = corrected_wcr(audit, span.correct / span.words, span.drawn) if span.words else None
     development = bundle.development if bundle else None
     loss, diagnosis = None, Diagnosis.INSUFFICIENT_DATA
     audited = wcr.get(Sample.AUDIT)
@@ -49,7 +50,7 @@ def make_report(source: str, account: Account, window: int, bundle: "Bundle | No
         source=source,
         window=window,
         wcr=wcr,
-        corrected=corrected_wcr(audit, span.correct / span.words) if span.words else None,
+        corrected=corrected,
         development=development.wcr if development else None,
         loss=loss,
         diagnosis=diagnosis,

@@ -25,11 +25,6 @@ class SpeakerSpread(NamedTuple):
     variance: float
     freedom: int
 
-    def margin(self, level: float, speaker_words: Doubles, sampling_variance: float) -> float:
-        """How far these speakers' pooled rate strays upward, with probability 1 − `level`."""
-        variance = sampling_variance + self.variance * _concentration(speaker_words)
-        return t_quantile(level, self.freedom) * float(np.sqrt(variance))
-
 
 def speaker_totals(utterances: Iterable[Transcribed], amounts: ArrayLike) -> Doubles:
     """Add up an amount for each utterance into one for each speaker."""
@@ -49,13 +44,13 @@ def measure_spread(
     measured = 0.0
     if freedom > 0:
         between = float(words @ (amounts / words - amounts.sum() / words.sum()) ** 2)
-        scale = words.sum() * (1 - _concentration(words))
+        scale = words.sum() * (1 - concentration(words))
         measured = max(between - freedom * word_variance, 0.0) / scale
     total = freedom + _PRIOR_SPEAKERS
     return SpeakerSpread((freedom * measured + _PRIOR_SPEAKERS * usual_spread**2) / total, total)
 
 
-def t_quantile(level: float, freedom: int) -> float:
+def t_quantile(level: float, freedom: float) -> float:
     """Student's t, by the Cornish-Fisher series: within 2% from four degrees of freedom up.
 
     SciPy has the exact one, but is too heavy an import for the daemon.
@@ -69,6 +64,6 @@ def t_quantile(level: float, freedom: int) -> float:
     )
 
 
-def _concentration(words: Doubles) -> float:
+def concentration(words: Doubles) -> float:
     """One over the effective number of speakers."""
     return float(words @ words / words.sum() ** 2)

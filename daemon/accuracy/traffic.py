@@ -1,22 +1,24 @@
 """Running sums over all of a source's final results."""
 
+from collections import defaultdict
+
 from msgspec import Struct, field
 
+from misheard.daemon.accuracy.counts import fingerprint
 from misheard.models.result import Result, Tag
 
 # A window is kept as this many blocks, so that saving it costs the same whatever its length.
 # It can therefore overshoot by one block.
-_BLOCKS = 100
-
-_INCORRECT = Tag.INCORRECT
+_BLOCKS = 50
 
 
-class Block(Struct, array_like=True, gc=False):
+class Block(Struct, array_like=True):
     """Expected counts over a run of utterances. `extent` is how much of a window it fills."""
 
     extent: float = 0.0
     correct: float = 0.0
     words: float = 0.0
+    drawn: dict[int, float] = field(default_factory=dict)  # words drawn for audit, by speaker
 
 
 class EstimateWindow(Struct, array_like=True):
@@ -36,6 +38,18 @@ class EstimateWindow(Struct, array_like=True):
             while self.closed_extent - blocks[0].extent >= window:
                 self.closed_extent -= blocks.pop(0).extent
             blocks.append(Block())
+
+    def note_draw(self, speaker: int, words: float) -> None:
+        drawn = self.blocks[-1].drawn
+        drawn[speaker] = drawn.get(speaker, 0.0) + words
+
+    @property
+    def drawn(self) -> dict[int, float]:
+        drawn: dict[int, float] = defaultdict(float)
+        for block in self.blocks:
+            for speaker, words in block.drawn.items():
+                drawn[speaker] += words
+        return drawn
 
     @property
     def correct(self) -> float:
@@ -63,17 +77,19 @@ class Traffic(Struct):
     # The traffic from which the last `window` audited words were drawn.
     audit_span: EstimateWindow = field(default_factory=EstimateWindow)
 
-    def add(self, result: Result, window: int) -> None:
+    def add(self, result: Result, speaker: str, window: int) -> None:
         estimate = result.estimated
         correct, words = estimate.correct, estimate.reference_words
         self.utterances += 1
         self.accepted += result.accept
         self.audited += result.audit
         self.words += len(result.words)
-        self.tagged_incorrect += [word.tag for word in result.words].count(_INCORRECT)
+        self.tagged_incorrect += [word.tag for word in result.words].count(Tag.INCORRECT)
         self.correct += correct
         self.substituted += estimate.substituted
         self.inserted += estimate.inserted
         self.deleted += estimate.deleted
         self.recent.add(words, correct, words, window)
+        if result.audit and words:
+            self.audit_span.note_draw(fingerprint(speaker), words)
         self.audit_span.add(words if result.audit else 0.0, correct, words, window)

@@ -19,12 +19,12 @@ def test_figures_are_absent_without_data():
 def test_windows_cover_the_last_words(window):
     ledger = Ledger(window)
     for confidence, observed in ((0.9, 9), (0.5, 4)):
-        for number in range(window // 10 + window // 1000 + 1):
+        for number in range(window // 10 + window // 500 + 1):
             ledger.add_result("ivr", result((confidence,) * 10))
             transcribe(ledger, (confidence, number), counts(observed))
     wcr = report(ledger).wcr
     assert wcr["all"].estimated == pytest.approx(0.5)
-    assert window <= wcr["all"].words <= 1.02 * window
+    assert window <= wcr["all"].words <= 1.04 * window
     assert (wcr["audit"].words, wcr["audit"].observed) == (window, 0.4)
 
 

@@ -75,9 +75,27 @@ def biased_audit(rng, speakers, spread):
 @pytest.mark.parametrize(("speakers", "spread"), [(1, 0.02), (10, 0.05), (120, 0.05)])
 def test_the_interval_holds_the_truth_though_speakers_differ(speakers, spread):
     rng = np.random.default_rng(0)
-    intervals = [corrected_wcr(list(biased_audit(rng, speakers, spread)), 0.8) for _ in range(300)]
+    others = dict.fromkeys(range(1000, 1500), 20.0)  # the transcripts lag: these are still to come
+    audits = (list(biased_audit(rng, speakers, spread)) for _ in range(300))
+    intervals = [corrected_wcr(audit, 0.8, others) for audit in audits]
     assert np.mean([wcr.low <= 0.7 <= wcr.high for wcr in intervals]) >= 0.91
-    assert np.mean([wcr.high - wcr.low for wcr in intervals]) < 0.13
+    assert np.mean([wcr.high - wcr.low for wcr in intervals]) < 0.2
+
+
+def test_the_interval_widens_when_the_transcripts_skip_speakers():
+    widths = []
+    for transcribed in (range(20), range(2)):
+        ledger = Ledger()
+        for number in range(400):
+            speaker = str(number % 20)
+            ledger.add_result("ivr", result(audit=True), speaker)
+            if number % 20 in transcribed:
+                transcribe(ledger, number, counts(7 + number // 20 % 2), speaker)
+        wcr = report(ledger).corrected
+        assert wcr.mid == pytest.approx(0.75)
+        widths.append(wcr.high - wcr.low)
+    assert widths[0] == pytest.approx(2 * 1.96 * 0.05 / 400**0.5, rel=0.01)
+    assert widths[1] > 2 * widths[0] * 10**0.5  # twice what a tenth of the words would explain
 
 
 def test_spread_is_recovered_from_speakers_of_unequal_size():
