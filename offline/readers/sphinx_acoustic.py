@@ -57,7 +57,7 @@ def _read_phones(path: Path) -> list[_Phone]:
         return _read_binary_phones(file)
     phones = []
     for number, fields in read_fields(path):
-        if fields[1:4] == ["-", "-", "-"] and not fields[0].startswith("#"):
+        if fields[1:4] == ("-", "-", "-") and not fields[0].startswith("#"):
             senones = fields[6:-1]
             if fields[-1] != "N" or not all(s.isdecimal() and len(s) < 10 for s in senones):
                 raise MisheardError(f"{path}, line {number}: expected state numbers and then N")
