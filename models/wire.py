@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from misheard.models import limits
 from misheard.models.dialects import DIALECTS, wyoming
 from misheard.models.dialects.document import Document, decoder, open_document
+from misheard.models.dialects.words import plain_words
 from misheard.models.errors import Reason, RecordError
-from misheard.models.record import Record
+from misheard.models.record import Record, Word
 from misheard.models.validation import (
     SURELY_SMALL_BYTES,
     ValidRecord,
@@ -89,14 +90,23 @@ def _plain(value: object) -> object:
 
 def _native(payload: bytes | Raw, packed: bool) -> Record:
     check, decode = _NATIVE[packed]
-    check(payload)
+    text = check(payload).text
     record: Record = decode(payload)
     if record.words is None and all(getattr(record, field) is None for field in _CONTENT):
         detail = "no words, text, nbest, phones or reference, and no known recogniser's output"
         raise msgspec.ValidationError(detail)
+    if text and len(text) > limits.MAX_WORD_CHARS and record.words:
+        record = _without_long_words(record, record.words)
     if len(payload) > SURELY_SMALL_BYTES:
         check_totals(record)
     return record
+
+
+def _without_long_words(record: Record, words: tuple[Word, ...]) -> Record:
+    """A long `text` in a script without spaces is not one word, but a word for each character."""
+    if max(len(word.word) for word in words) <= limits.MAX_WORD_CHARS:
+        return record
+    return checked(replace(record, words=plain_words(" ".join(word.word for word in words))))
 
 
 def _any_dialect(payload: bytes, packed: bool) -> list[Record]:
@@ -125,6 +135,8 @@ def _records(document: Document) -> list[Record]:
     if dialect is None or document.has_any("nbest", "phones"):
         return [_loose_native(document)]
     records = dialect.translate(document)
+    if not records and document.has_any("words", "reference"):
+        return [_loose_native(document)]  # its unknown fields only looked like a status report
     if len(records) == 1:
         records = [_with_envelope(records[0], document)]
     return list(map(checked, records))
@@ -150,8 +162,9 @@ def _loose_native(document: Document) -> Record:
         if field in ValidRecord.__struct_fields__ and value != null
     }
     for field in _NAMES:
-        if (number := document.peek(field, int)) is not None:
-            known[field] = str(number)
+        for kind in (float, int):
+            if (number := document.peek(field, kind)) is not None:
+                known[field] = str(number)
     return _native(codec.encode(known), document.packed)
 
 

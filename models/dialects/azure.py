@@ -9,6 +9,7 @@ from misheard.models.dialects.document import Document
 from misheard.models.dialects.words import (
     Segment,
     by_channel,
+    check_length,
     join_segments,
     plain_words,
     rated,
@@ -85,6 +86,7 @@ def translate(document: Document) -> list[Record]:
 
 
 def _batch(batch: _Batch) -> list[Record]:
+    check_length(one.lexical for phrase in batch.recognized_phrases for one in phrase.n_best[:1])
     channels: dict[int, list[Segment]] = defaultdict(list)
     for phrase in sorted(batch.recognized_phrases, key=lambda phrase: phrase.offset_in_ticks):
         if phrase.n_best:

@@ -6,6 +6,7 @@ from misheard.models.dialects.document import Document
 from misheard.models.dialects.words import (
     Segment,
     by_channel,
+    check_length,
     join_segments,
     on_channel,
     plain_words,
@@ -67,6 +68,7 @@ def translate(document: Document) -> list[Record]:
         return [Record(final=final, words=_words(document.read(_Alternative)))]
     if document.has("results"):
         channels = document.read(_Prerecorded).results.channels
+        check_length(one.transcript for channel in channels for one in channel.alternatives[:1])
         return by_channel({n: [_segment(channel)] for n, channel in enumerate(channels, 1)})
     live = document.read(_Live)
     record = join_segments([_segment(live.channel)], final=live.is_final)

@@ -9,11 +9,13 @@ import msgspec
 T = TypeVar("T")
 
 
-@cache
-def decoder(shape: Any, *, packed: bool, strict: bool = True) -> Callable[[Any], Any]:
+def _decoder(shape: Any, *, packed: bool, strict: bool = True) -> Callable[[Any], Any]:
     """Decode MessagePack, or else JSON, into `shape`. Unless `strict`, "0.5" is a number."""
     codec = msgspec.msgpack if packed else msgspec.json
     return codec.Decoder(shape, strict=strict).decode  # type: ignore[no-any-return]
+
+
+decoder: Callable[..., Callable[[Any], Any]] = cache(_decoder)
 
 
 class Document(NamedTuple):

@@ -5,7 +5,14 @@ from collections import defaultdict
 from msgspec import Raw, Struct, ValidationError, field
 
 from misheard.models.dialects.document import Document
-from misheard.models.dialects.words import Segment, by_channel, plain_words, rated, spoken
+from misheard.models.dialects.words import (
+    Segment,
+    by_channel,
+    check_length,
+    plain_words,
+    rated,
+    spoken,
+)
 from misheard.models.record import Record, Word
 
 
@@ -72,6 +79,7 @@ def translate(document: Document) -> list[Record]:
         return []
     wrapped = document.has("response")
     results = (document.read(_Operation).response if wrapped else document.read(_Response)).results
+    check_length(one.transcript for result in results for one in result.alternatives[:1])
     finals = [result for result in results if result.final]
     interims = [result for result in results if not result.final]
     records = _records(finals, final=True) if finals or not interims else []

@@ -6,6 +6,8 @@ from misheard.models.dialects.document import Document
 from misheard.models.dialects.words import plain_words, spoken, timed
 from misheard.models.record import Alternative, Record
 
+_STATUSES = (0, 1, 2, 9)  # success, no speech, aborted, busy
+
 
 class _Word(Struct):
     word: str
@@ -36,7 +38,7 @@ class _Payload(Struct, rename="kebab"):
 def recognises(document: Document) -> bool:
     if document.has_any("text", "words", "reference"):
         return False
-    return document.peek("status", int) is not None or "hypotheses" in document.keys_of("result")
+    return document.peek("status", int) in _STATUSES or "hypotheses" in document.keys_of("result")
 
 
 def translate(document: Document) -> list[Record]:

@@ -7,7 +7,13 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from misheard.models.dialects.document import Document
-from misheard.models.dialects.words import join_pieces, plain_words, probability, spoken
+from misheard.models.dialects.words import (
+    check_length,
+    join_pieces,
+    plain_words,
+    probability,
+    spoken,
+)
 from misheard.models.record import Record, Word
 
 
@@ -42,6 +48,8 @@ class _Payload(Struct):
 
 
 def recognises(document: Document) -> bool:
+    if document.has("words") and not document.has("text"):
+        return False
     if any(document.peek(key, list[Raw]) is not None for key in ("segments", "logprobs")):
         return True
     return document.has("text", "avg_logprob") or document.has("text", "task", "language")
@@ -52,6 +60,7 @@ def translate(document: Document) -> list[Record]:
         return [Record(words=_segment_words(document.read(_Segment)))]
     payload = document.read(_Payload)
     segments = payload.segments or ()
+    check_length(segment.text for segment in segments)
     if payload.words and not any(segment.words for segment in segments):
         words = _rated_by_segment(_words(payload.words), segments)
     elif segments:

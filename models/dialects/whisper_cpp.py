@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec import Raw, Struct, ValidationError, field
 
 from misheard.models.dialects.document import Document, decoder
-from misheard.models.dialects.words import join_pieces, plain_words
+from misheard.models.dialects.words import check_length, join_pieces, plain_words
 from misheard.models.record import Record, Word
 
 
@@ -36,8 +36,10 @@ def recognises(document: Document) -> bool:
 
 
 def translate(document: Document) -> list[Record]:
+    segments = document.read(_Payload).transcription
+    check_length(memoryview(segment.text) for segment in segments)
     words: list[Word] = []
-    for segment in document.read(_Payload).transcription:
+    for segment in segments:
         if segment.tokens:
             words += join_pieces(_pieces(segment.tokens, document.packed))
         else:

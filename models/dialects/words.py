@@ -1,7 +1,7 @@
 """What the dialects share: making words from text, sub-word pieces and segments."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from statistics import fmean
 from typing import NamedTuple
 
@@ -43,10 +43,15 @@ def timed(word: str, start: float, length: float, confidence: float | None) -> W
     return Word(word, start, round(start + length, 6), confidence)
 
 
+def check_length(texts: Iterable[Sized]) -> None:
+    """Refuse too much text before any time goes into making words of it."""
+    if sum(map(len, texts)) > limits.MAX_TEXT_CHARS:
+        raise too_large("text", limits.MAX_TEXT_CHARS, "characters")
+
+
 def plain_words(text: str, confidence: float | None = None) -> tuple[Word, ...]:
     """Untimed words, each with the confidence of the whole text."""
-    if len(text) > limits.MAX_TEXT_CHARS:
-        raise too_large("text", limits.MAX_TEXT_CHARS, "characters")
+    check_length([text])
     return spoken(Word(word, confidence=confidence) for word in split_words(text))
 
 

@@ -7,14 +7,22 @@ from typing import NamedTuple
 
 import regex
 
+from misheard.models.text.cache import cached_by_word
+from misheard.models.text.english import English
 from misheard.models.text.normalise import fold, tokenise, word_tokens
 from misheard.models.text.numbers import NUMBER_PATTERN, english_readings, foreign_readings
-from misheard.models.text.variants import MAX_VARIANT_CHARS, Tokens, variants
+from misheard.models.text.variants import Tokens, variants
 
 _NUMBER = regex.compile(NUMBER_PATTERN, regex.VERBOSE)
 _DIGIT = regex.compile(r"\d")
-_ACRONYM = regex.compile(r"(?<![\w'’])[A-Z]{2,6}(?![\w'’])")
+_ACRONYM = regex.compile(r"\W*[A-Z]{2,6}\W*")
+_CONTRACTED = {"not": "n't", "have": "'ve"}
 _MAX_NUMBER_CHARS = 40
+_MAX_FOREIGN_NUMBERS = 1_000  # in one text: each costs milliseconds
+# Numbers in other languages, and everyday words in English.
+_FALSE_FRIENDS = {
+    (word,) for word in tokenise("to fire sex elf once due on bin cent opt pet hat net")
+}
 
 
 class Form(NamedTuple):
@@ -27,57 +35,73 @@ class Form(NamedTuple):
 
 def variant_forms(tokens: Sequence[str], other: set[str]) -> list[Form]:
     """Contractions, abbreviations and spellings that can be made from the `other` text's tokens."""
-    short = tokens if max(map(len, tokens), default=0) <= MAX_VARIANT_CHARS else _blank_long(tokens)
-    return [
-        Form(place, place + 1, variant)
-        for place in compress(count(), map(variants, short))
-        for variant in variants(tokens[place])
-        if other.issuperset(variant)
-    ]
+    forms = []
+    for place in compress(count(), map(variants, tokens)):
+        following = tokens[place + 1] if place + 1 < len(tokens) else ""
+        for variant in variants(tokens[place]):
+            if other.issuperset(variant):
+                forms.append(Form(place, place + 1, variant))
+            # The contraction may fall on the next word instead: "it's not", "it isn't".
+            if following in _CONTRACTED:
+                moved = (*variant[:-1], variant[-1] + _CONTRACTED[following])
+                if other.issuperset(moved):
+                    forms.append(Form(place, place + 2, moved))
+    return forms
 
 
-def _blank_long(tokens: Sequence[str]) -> list[str]:
-    """Keep very long tokens out of the cache of variants."""
-    return [token if len(token) <= MAX_VARIANT_CHARS else "" for token in tokens]
+@cached_by_word
+def is_shorthand(word: str) -> bool:
+    """Whether a word has digits or may be an acronym, so that its spelling hides its sound."""
+    return bool(_DIGIT.search(word) or _ACRONYM.fullmatch(word))
 
 
-def written_forms(words: Sequence[str], *, foreign: bool) -> Iterator[Form]:
-    """Other ways to say the numbers and acronyms in `words`, placed among those words' tokens."""
-    text = " ".join(words)
-    has_digits = _DIGIT.search(text) is not None
-    has_acronyms = not text.islower() and not text.isupper() and _ACRONYM.search(text) is not None
-    if not (has_digits or has_acronyms):
-        return
-    starts = [0, *accumulate(map(len, map(word_tokens, words)))]
-    for index, word in enumerate(words):
-        if has_digits and _DIGIT.search(word):
+def foreign_tokens(word: str) -> Tokens:
+    """A word's tokens outside English, where "20" is no part of "21": a number stays whole."""
+    number = fold(word).rstrip(".,?!")
+    return (number,) if _NUMBER.fullmatch(number) and word_tokens(word) else word_tokens(word)
+
+
+def shorthand_forms(
+    words: Sequence[str], spelled: Sequence[Tokens], english: English
+) -> Iterator[Form]:
+    """The ways to say each number and acronym. `spelled` has each word's tokens."""
+    starts = [0, *accumulate(map(len, spelled))]
+    marks_acronyms = not "".join(words).isupper()
+    for seen, index in enumerate(compress(count(), map(is_shorthand, words))):
+        word, start, end = words[index], starts[index], starts[index + 1]
+        if start == end:
+            continue
+        if _DIGIT.search(word):
             following = words[index + 1] if index + 1 < len(words) else ""
-            for start, end, tokens in _number_forms(fold(word), fold(following), foreign):
-                yield Form(starts[index] + start, starts[index] + end, tokens)
-        elif has_acronyms and _ACRONYM.search(word) and len(word_tokens(word)) == 1:
-            yield Form(starts[index], starts[index + 1], tuple(word_tokens(word)[0]))
+            language = english if seen < _MAX_FOREIGN_NUMBERS else English.YES
+            yield from _number_forms(fold(word), fold(following), start, end, language)
+        elif marks_acronyms and end == start + 1:
+            yield Form(start, end, tuple(spelled[index][0]))
 
 
-def _number_forms(word: str, following: str, foreign: bool) -> Iterator[Form]:
-    """A number may run on into the following word: "$5 million", "20 %"."""
-    if not word_tokens(word):
-        return
-    start = read = 0
+def _number_forms(
+    word: str, following: str, start: int, word_end: int, english: English
+) -> Iterator[Form]:
+    """A word may hold several numbers, and the last may run on: "$5 million", "20 %"."""
+    read = 0
     for number in _NUMBER.finditer(f"{word} {following}"):
         if number.start() >= len(word):
             return
         start += len(tokenise(word[read : number.start()]))
-        end = start + len(tokenise(number[0]))
+        end = min(start + len(tokenise(number[0])), word_end)
+        end += len(tokenise(number[0][len(word) - number.start() :]))
         if len(number[0]) <= _MAX_NUMBER_CHARS:
-            yield from (Form(start, end, tokens) for tokens in _readings(number[0], foreign))
+            yield from (Form(start, end, tokens) for tokens in _readings(number[0], english))
         start, read = end, number.end()
 
 
 @lru_cache(maxsize=2**11)
-def _readings(written: str, foreign: bool) -> tuple[Tokens, ...]:
+def _readings(written: str, english: English) -> tuple[Tokens, ...]:
     number = _NUMBER.match(written)
     if number is None:
         return ()
-    spoken = {*english_readings(number), *(foreign_readings(number) if foreign else ())}
-    readings = {tuple(tokenise(reading)) for reading in spoken}
-    return tuple(sorted(readings - {(), tuple(tokenise(written))}))
+    readings = {tuple(tokenise(text)) for text in (written, *english_readings(number))}
+    if english is not English.YES:
+        foreign = {tuple(tokenise(text)) for text in foreign_readings(number)}
+        readings |= foreign if english is English.NO else foreign - _FALSE_FRIENDS
+    return tuple(sorted(readings - {()}))

@@ -10,9 +10,8 @@ Phrase = tuple[str, ...]
 Choice = list[Phrase]
 """The phrases that are right at one place. An empty phrase makes the place optional."""
 
-_MARKUP = re.compile(r"[{(\[<;]")
+_MARKUP = re.compile(r"[{(\[<]")
 _NOTE = re.compile(r"\[[^\[\]]{0,80}\]")
-_TAG = re.compile(r"(?<=\w);+\w+")
 _SYMBOL = re.compile(r"[{}]|[^\s{}]+")
 _OPTIONAL = re.compile(r"\(([^()]+)\)")
 _MAX_PHRASES = 64
@@ -29,7 +28,7 @@ def parse_markup(reference: str) -> list[Choice]:
 
     Braces that do not pair up are only punctuation.
     """
-    text = _NOTE.sub(" ", _TAG.sub("", reference).replace("\\;", ""))
+    text = _NOTE.sub(" ", reference)
     symbols = [symbol for symbol in _SYMBOL.findall(text) if not is_unknown_marker(symbol)]
     closers = _pair_braces(symbols)
     return list(_choices(symbols, closers, 0, len(symbols)))

@@ -6,11 +6,11 @@ kept: `reference` settles those, with both texts in view.
 """
 
 import unicodedata
-from collections.abc import Callable
 from itertools import chain
 
 import regex
 
+from misheard.models.text.cache import cached_by_word
 from misheard.models.text.numbers import NUMBER_PATTERN, usual_reading
 
 UNKNOWN = "<unk>"
@@ -34,9 +34,6 @@ _OTHER_DIGIT = regex.compile(r"[\d--[0-9]]", regex.V1)
 _LOOKALIKES = str.maketrans(
     dict.fromkeys("’‘ʼ´`′＇", "'") | {"−": "-", "İ": "i", "½": " half ", "™": " "}
 )
-
-_CACHED_WORDS = 2**17
-_CACHED_WORD_CHARS = 40
 
 
 def fold(text: str) -> str:
@@ -78,7 +75,9 @@ def tokenise(text: str) -> list[str]:
     return list(chain.from_iterable(map(word_tokens, text.split())))
 
 
-def _find_tokens(word: str) -> tuple[str, ...]:
+@cached_by_word
+def word_tokens(word: str) -> tuple[str, ...]:
+    """The tokens of one word: none for punctuation or noise, several for "twenty-one" or "21"."""
     word = fold(word).strip()
     if word.isascii() and word.isalpha():
         return (_SPELLED_OUT.get(word, word),)
@@ -93,19 +92,3 @@ def _find_tokens(word: str) -> tuple[str, ...]:
         else:
             tokens += usual_reading(piece).split()
     return tuple(tokens)
-
-
-class _TokenCache(dict[str, tuple[str, ...]]):
-    """Quicker than `lru_cache`, and bounded in bytes as well as in entries."""
-
-    def __missing__(self, word: str) -> tuple[str, ...]:
-        tokens = _find_tokens(word)
-        if len(word) <= _CACHED_WORD_CHARS:
-            if len(self) >= _CACHED_WORDS:
-                self.clear()
-            self[word] = tokens
-        return tokens
-
-
-word_tokens: Callable[[str], tuple[str, ...]] = _TokenCache().__getitem__
-"""The tokens of one word: none for punctuation or noise, several for "twenty-one" or "21"."""

@@ -5,15 +5,19 @@ from itertools import chain
 from operator import attrgetter
 
 from misheard.models.record import Word
-from misheard.models.text.forms import Form, variant_forms, written_forms
+from misheard.models.text.english import English, is_english
+from misheard.models.text.forms import (
+    Form,
+    foreign_tokens,
+    is_shorthand,
+    shorthand_forms,
+    variant_forms,
+)
 from misheard.models.text.markup import Choice, has_markup, parse_markup
 from misheard.models.text.normalise import tokenise, word_tokens
 from misheard.models.text.settle import settle
+from misheard.models.text.variants import Tokens, variants
 
-# Common in English and rare as words of other languages.
-_ENGLISH = frozenset(
-    "the and of to that it you with this for have from they what my your there about".split()  # noqa: SIM905
-)
 _spelling = attrgetter("word")
 
 
@@ -31,21 +35,42 @@ def reference_tokens(
     tokens = list(chain.from_iterable(map(word_tokens, words)))
     if tokens == hypothesis_tokens:
         return tokens
-    said, heard = set(tokens), set(hypothesis_tokens)
-    foreign = _ENGLISH.isdisjoint(said)
-    other_forms = [*written_forms(words, foreign=foreign), *_markup_forms(choices or [])]
-    said_forms = variant_forms(tokens, heard)
-    said_forms += (form for form in other_forms if heard.issuperset(form.tokens))
-    heard_forms = variant_forms(hypothesis_tokens, said)
-    for form in written_forms(list(map(_spelling, hypothesis)), foreign=foreign):
-        if said.issuperset(form.tokens):
-            heard_forms.append(form)
+    said_forms: list[Form] = []
+    heard_forms: list[Form] = []
+    if any(map(is_shorthand, words)) or any(map(is_shorthand, map(_spelling, hypothesis))):
+        english = is_english(tokens)
+        spell = foreign_tokens if english is English.NO and choices is None else word_tokens
+        spelled = list(map(spell, words))
+        tokens = list(chain.from_iterable(spelled))
+        said_forms = _shorthand(words, spelled, english, set(hypothesis_tokens))
+        heard_words = list(map(_spelling, hypothesis))
+        heard_forms = _shorthand(
+            heard_words, [*map(word_tokens, heard_words)], english, set(tokens)
+        )
+    if any(map(variants, tokens)):
+        said_forms += variant_forms(tokens, set(hypothesis_tokens))
+    if any(map(variants, hypothesis_tokens)):
+        heard_forms += variant_forms(hypothesis_tokens, set(tokens))
+    if choices is not None:
+        said_forms += _markup_forms(choices)
     if not said_forms and not heard_forms:
         return tokens
     return settle(tokens, list(hypothesis_tokens), said_forms, heard_forms)
 
 
-def _phrase_tokens(phrase: Sequence[str]) -> tuple[str, ...]:
+def _shorthand(
+    words: list[str], spelled: list[Tokens], english: English, other: set[str]
+) -> list[Form]:
+    """Only the forms that the other text's tokens can make, and that differ from the text's own."""
+    own = tuple(chain.from_iterable(spelled))
+    return [
+        form
+        for form in shorthand_forms(words, spelled, english)
+        if other.issuperset(form.tokens) and form.tokens != own[form.start : form.end]
+    ]
+
+
+def _phrase_tokens(phrase: Sequence[str]) -> Tokens:
     return tuple(tokenise(" ".join(phrase)))
 
 

@@ -12,8 +12,8 @@ from misheard.models.text.forms import Form
 
 _SUBSTITUTION_COST, _GAP_COST = 4, 3  # sclite's weights
 _FORM_COST = 0.001  # among equal alignments, keep the reference as it was written
-_CONTEXT_TOKENS = 2
-_MAX_CELLS = 48 * 48
+_CONTEXT_STEPS = 2
+_WINDOW_STEPS = 40
 
 _Cell = tuple[int, int]
 """How many reference tokens and how many hypothesis tokens lie behind."""
@@ -22,10 +22,22 @@ _Cell = tuple[int, int]
 class _Text(NamedTuple):
     tokens: list[str]
     forms: dict[int, list[Form]]
+    inside_forms: set[int]
+
+    @staticmethod
+    def of(tokens: list[str], forms: list[Form]) -> "_Text":
+        by_start = defaultdict(list)
+        for form in forms:
+            by_start[form.start].append(form)
+        inside = {place for form in forms for place in range(form.start + 1, form.end)}
+        return _Text(tokens, by_start, inside)
+
+    def has_form(self, start: int, end: int) -> bool:
+        return not self.forms.keys().isdisjoint(range(start, end))
 
     def matches(self, place: int, other: list[str], other_place: int) -> Iterator[_Cell]:
         """Where the two texts go on from, after each form here that the other text has there."""
-        for _, end, tokens in self.forms.get(place, ()):
+        for _, end, tokens in self.forms[place]:
             other_end = other_place + len(tokens)
             if tuple(other[other_place:other_end]) == tokens:
                 yield end, other_end
@@ -35,86 +47,81 @@ def settle(
     reference: list[str], hypothesis: list[str], said_forms: list[Form], heard_forms: list[Form]
 ) -> list[str]:
     """The reference, with the hypothesis's tokens wherever a form of one equals the other."""
-    said, heard = _text(reference, said_forms), _text(hypothesis, heard_forms)
+    said, heard = _Text.of(reference, said_forms), _Text.of(hypothesis, heard_forms)
     settled: list[str] = []
     done = 0
-    for start, end in _stretches(said, heard):
-        if _has_form(said, start[0], end[0]) or _has_form(heard, start[1], end[1]):
+    for cells in _stretches(said, heard):
+        start, end = cells[0], cells[-1]
+        if said.has_form(start[0], end[0]) or heard.has_form(start[1], end[1]):
             settled += reference[done : start[0]]
-            settled += _search(said, heard, start, end)
+            settled += _settle_stretch(said, heard, cells)
             done = end[0]
     return settled + reference[done:]
 
 
-def _text(tokens: list[str], forms: list[Form]) -> _Text:
-    by_start = defaultdict(list)
-    for form in forms:
-        by_start[form.start].append(form)
-    return _Text(tokens, by_start)
-
-
-def _has_form(text: _Text, start: int, end: int) -> bool:
-    return not text.forms.keys().isdisjoint(range(start, end))
-
-
-def _stretches(said: _Text, heard: _Text) -> Iterator[tuple[_Cell, _Cell]]:
-    """The first and last cell of each stretch with errors, with matches on either side."""
-    cells, wrong = _path(said.tokens, heard.tokens)
-    steps = [step for step, is_wrong in enumerate(wrong) if is_wrong]
-    said_inside, heard_inside = _inside_forms(said), _inside_forms(heard)
+def _stretches(said: _Text, heard: _Text) -> Iterator[list[_Cell]]:
+    """The plain alignment's cells in each stretch of errors, with some matches on either side."""
+    cells, errors = _plain_alignment(said.tokens, heard.tokens)
 
     def splits_form(step: int) -> bool:
-        return cells[step][0] in said_inside or cells[step][1] in heard_inside
+        return cells[step][0] in said.inside_forms or cells[step][1] in heard.inside_forms
 
-    def area(first: int, last: int) -> int:
-        return (cells[last][0] - cells[first][0] + 1) * (cells[last][1] - cells[first][1] + 1)
-
-    spans: list[list[int]] = []
-    for step in steps:
-        done = spans[-1][1] if spans else 0
-        first, last = max(step - _CONTEXT_TOKENS, done), min(step + 1 + _CONTEXT_TOKENS, len(wrong))
-        if last <= done:
-            continue
-        while first > done and splits_form(first) and area(first, last) < _MAX_CELLS:
-            first -= 1
-        while last < len(wrong) and splits_form(last) and area(first, last) < _MAX_CELLS:
+    first = last = 0
+    for step in errors:
+        start = max(step - _CONTEXT_STEPS, last)
+        while start > last and splits_form(start):
+            start -= 1
+        if start > last:
+            yield cells[first : last + 1]
+            first = start
+        last = max(last, min(step + 1 + _CONTEXT_STEPS, len(cells) - 1))
+        while last < len(cells) - 1 and splits_form(last):
             last += 1
-        if spans and first == done and area(spans[-1][0], last) <= _MAX_CELLS:
-            spans[-1][1] = last
-        else:
-            spans.append([first, last])
-    return ((cells[first], cells[last]) for first, last in spans)
+    yield cells[first : last + 1]
 
 
-def _inside_forms(text: _Text) -> set[int]:
-    spans = {(form.start + 1, form.end) for forms in text.forms.values() for form in forms}
-    return {place for span in spans for place in range(*span)}
-
-
-def _path(reference: list[str], hypothesis: list[str]) -> tuple[list[_Cell], list[bool]]:
-    """The cells of the plain alignment, and whether each step between two is an error."""
+def _plain_alignment(reference: list[str], hypothesis: list[str]) -> tuple[list[_Cell], list[int]]:
+    """Its cells in order, and the numbers of those that an error follows."""
     from misheard.models.alignment import Outcome, align  # numba is slow to import
 
     outcomes, _, gaps = align([reference], [hypothesis])
     inserted, correct = Outcome.INSERTED.value, Outcome.CORRECT.value
-    cells, wrong = [(0, 0)], []
+    cells, errors = [(0, 0)], []
     row = 0
-    for column, (deleted, outcome) in enumerate(
-        zip(gaps.tolist(), [*outcomes.tolist(), None], strict=True)
-    ):
+    steps = zip(gaps.tolist(), [*outcomes.tolist(), None], strict=True)
+    for column, (deleted, outcome) in enumerate(steps):
         for _ in range(deleted):
             row += 1
+            errors.append(len(cells) - 1)
             cells.append((row, column))
-            wrong.append(True)
         if outcome is not None:
             row += outcome != inserted
+            if outcome != correct:
+                errors.append(len(cells) - 1)
             cells.append((row, column + 1))
-            wrong.append(outcome != correct)
-    return cells, wrong
+    return cells, errors
 
 
-def _search(said: _Text, heard: _Text, start: _Cell, end: _Cell) -> list[str]:
-    """The reference tokens along the cheapest path from one cell to another."""
+def _settle_stretch(said: _Text, heard: _Text, cells: list[_Cell]) -> Iterator[str]:
+    """Search a long stretch in overlapping windows, trusting each only as far as its middle."""
+    here = cells[0]
+    for step in range(0, len(cells), _WINDOW_STEPS // 2):
+        is_last = step + _WINDOW_STEPS >= len(cells) - 1
+        end = cells[-1 if is_last else step + _WINDOW_STEPS]
+        enough = sum(end if is_last else cells[step + _WINDOW_STEPS // 2])
+        for cell, by_form in _search(said, heard, here, end):
+            if sum(here) >= enough:
+                break
+            yield from (
+                heard.tokens[here[1] : cell[1]] if by_form else said.tokens[here[0] : cell[0]]
+            )
+            here = cell
+        if is_last:
+            return
+
+
+def _search(said: _Text, heard: _Text, start: _Cell, end: _Cell) -> list[tuple[_Cell, bool]]:
+    """The cells along the cheapest path after `start`, and whether a form led to each."""
     best: dict[_Cell, tuple[float, _Cell, bool]] = {start: (0, start, False)}
 
     def reach(cell: _Cell, cost: float, origin: _Cell, by_form: bool = False) -> None:
@@ -137,11 +144,9 @@ def _search(said: _Text, heard: _Text, start: _Cell, end: _Cell) -> list[str]:
                 for next_column, next_row in heard.matches(column, said.tokens, row):
                     reach((next_row, next_column), cost + _FORM_COST, here, by_form=True)
 
-    pieces = []
+    path = []
     while end != start:
         _, origin, by_form = best[end]
-        pieces.append(
-            heard.tokens[origin[1] : end[1]] if by_form else said.tokens[origin[0] : end[0]]
-        )
+        path.append((end, by_form))
         end = origin
-    return [token for piece in reversed(pieces) for token in piece]
+    return path[::-1]

@@ -1,7 +1,8 @@
 """English words that have another written form: contractions, abbreviations and spellings."""
 
 import re
-from functools import lru_cache
+
+from misheard.models.text.cache import cached_by_word
 
 Tokens = tuple[str, ...]
 
@@ -96,11 +97,8 @@ _SPELLINGS = [(re.compile(pattern), american) for pattern, american in _SPELLING
 _ANY_SPELLING = re.compile("|".join(pattern for pattern, _ in _SPELLING_RULES))
 _CONTRACTED = [(re.compile(pattern), verbs) for pattern, verbs in _CONTRACTIONS]
 
-MAX_VARIANT_CHARS = 30
-"""No longer token has a variant."""
 
-
-@lru_cache(maxsize=2**16)
+@cached_by_word
 def variants(token: str) -> tuple[Tokens, ...]:
     """What else may be written for a token. Each pair is listed under only one of its sides."""
     if token in _LONG_FORMS:

@@ -47,8 +47,10 @@ def _read_documents(file: InputFile) -> Iterator[Record]:
                 continue
             raise file.error(_line_at(text, start.start()), error.detail) from None
         except json.JSONDecodeError as error:
+            first = _line_at(text, start.start())
+            last = _line_at(text, min(error.pos, len(text.rstrip())))
             cause = f"not valid JSON: {error.msg.removesuffix(' at').lower()}"
-            raise file.error(_line_at(text, min(error.pos, len(text.rstrip()))), cause) from None
+            raise file.error(first, cause + f" on line {last}" * (last > first)) from None
         except (RecursionError, ValueError):
             cause = "not valid JSON, or its nesting is too deep"
             raise file.error(_line_at(text, start.start()), cause) from None

@@ -16,6 +16,7 @@ _CTM_LINE = re.compile(rf"\S+\s+\S+\s+(?:{_NUMBER}|\*)\s+(?:{_NUMBER}|\*)\s+\S+(
 _STM_LINE = re.compile(rf"\S+\s+\S+\s+\S+\s+{_NUMBER}\s+{_NUMBER}(?:\s.*)?")
 _TRN_ID = re.compile(r"\(([^()\s]+)(?:\s+-?[0-9.]+)?\)$")  # Sphinx adds a score
 _STM_LABEL = re.compile(r"^<(?!unk>)\S*>", re.IGNORECASE)
+_STM_TAGS = re.compile(r"\\;|(?<=\S);\S*")  # word;tag, where \; is a plain semicolon
 _ALTERNATION = {"<ALT_BEGIN>": "{", "<ALT>": "/", "<ALT_END>": "}"}
 _SUFFIXES = {".ctm": "ctm", ".stm": "stm", ".trn": "trn"}
 
@@ -88,7 +89,7 @@ def read_stm(file: InputFile) -> Iterator[Transcript]:
             raise file.error(number, cause) from None
         if span[1] < span[0]:
             raise file.error(number, "the segment ends before it starts")
-        text = _STM_LABEL.sub("", "".join(rest)).strip()
+        text = _STM_TAGS.sub("", _STM_LABEL.sub("", "".join(rest))).strip()
         yield Transcript(recording, text, file.place(number), speaker, channel=channel, span=span)
 
 

@@ -102,8 +102,7 @@ def _by_track(transcripts: Iterable[Transcript]) -> dict[_Track, list[Transcript
 
 def _find(index: Index, first: Transcript, name: str) -> list[Utterance]:
     if name == first.name:
-        found = index.find(name, first.place, first.stream, first.channel)
-        return found or (index.find(name, first.place) if first.channel else [])
+        return index.find(name, first.place, first.stream, first.channel)
     on_channel = index.find(first.name, first.place, channel=first.channel)
     return [one for one in on_channel if one.channel] or index.find(name, first.place)
 
