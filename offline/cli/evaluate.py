@@ -62,7 +62,10 @@ def command(
         _check_output(html)
     loaded = load_bundle(bundle) if bundle else None
     policy = Policy(threshold=threshold, max_wrong_accepted=max_wrong_accepted)
-    report = evaluate(loaded, read_corpus(files, references, speakers), policy)
+    records = read_corpus(files, references, speakers)
+    if not records:
+        raise MisheardError(f"no utterances in {', '.join(map(str, files))}")
+    report = evaluate(loaded, records, policy)
     if html:
         from misheard.offline.evaluation.presentation.page import render_page
 

@@ -58,8 +58,8 @@ def assess(
 ) -> tuple[Quality, Doubles]:
     """The quality, and the draws of NCE, for paired comparisons."""
     known = ~np.isnan(judgement.confidence)
-    confidence, accepted, score = (values[known] for values in judgement)
-    correct, utterance = correct[known], utterance[known]
+    confidence, score = judgement.confidence[known], judgement.score[known]
+    accepted, correct, utterance = judgement.accepted[known], correct[known], utterance[known]
     nce, auc, precision, eer, calibration, _ = resampler.measures(confidence, correct, utterance).T
     mistagged = resampler.totals(accepted != correct, utterance)
     quality = Quality(

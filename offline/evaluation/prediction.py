@@ -94,7 +94,7 @@ def assess_prediction(
 
 def map_cells(grid: WcrGrid, ac: Floats, lc: Floats, correct: Bools, utterance: Ints) -> CellMaps:
     """Set reference tokens against a grid's development counts."""
-    shape = grid.tokens.shape
+    bands, _ = shape = grid.tokens.shape
     cell = np.asarray(np.ravel_multi_index(grid.cells(ac, lc), shape), np.int32)
     development = CellCounts(grid.tokens.ravel().astype(float), grid.correct.ravel().astype(float))
     test = count_cells(cell, correct, grid.tokens.size)
@@ -102,9 +102,9 @@ def map_cells(grid: WcrGrid, ac: Floats, lc: Floats, correct: Bools, utterance: 
         grid.ac_edges.tolist(),
         grid.lc_edges.tolist(),
         development_wcr=ratio(grid.correct, grid.tokens).tolist(),
-        tokens=test.tokens.reshape(shape).astype(int).tolist(),
-        observed_wcr=ratio(test.correct, test.tokens).reshape(shape).tolist(),
-        z=z_scores(development, test).reshape(shape).tolist(),
+        tokens=test.tokens.reshape(bands, -1).astype(int).tolist(),
+        observed_wcr=ratio(test.correct, test.tokens).reshape(bands, -1).tolist(),
+        z=z_scores(development, test).reshape(bands, -1).tolist(),
         agreement=list(agreements(development, cell, correct, utterance)),
     )
 

@@ -149,6 +149,7 @@ def test_markup_formulas_and_escapes_stay_text(run, tmp_path):
 def test_errors_are_one_line_and_name_the_cause(run, records, tmp_path):
     unreferenced = [Record("a", text="one")]
     for result, cause in [
+        (run([]), "records.jsonl"),
         (run(unreferenced), "--references"),
         (run(records[:1], "--html", tmp_path / "absent/page.html"), "no folder"),
         (run(records[:1], "--html", tmp_path / "records.jsonl"), "would overwrite"),
