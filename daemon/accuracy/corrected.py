@@ -63,7 +63,7 @@ def _margin(
     traffic's own draw, and counts in full where they lag or skip speakers.
     """
     draw_variance = float(shifts @ shifts) * len(shifts) / (len(shifts) - 1)
-    total = words.sum()
+    total = float(words.sum())
     spread = measure_spread(
         speaker_totals(audit, shifts * total),
         speaker_totals(audit, words),

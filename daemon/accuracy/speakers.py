@@ -44,7 +44,7 @@ def measure_spread(
     measured = 0.0
     if freedom > 0:
         between = float(words @ (amounts / words - amounts.sum() / words.sum()) ** 2)
-        scale = words.sum() * (1 - concentration(words))
+        scale = float(words.sum()) * (1 - concentration(words))
         measured = max(between - freedom * word_variance, 0.0) / scale
     total = freedom + _PRIOR_SPEAKERS
     return SpeakerSpread((freedom * measured + _PRIOR_SPEAKERS * usual_spread**2) / total, total)

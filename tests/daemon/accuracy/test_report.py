@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from msgspec import json
 from scipy import stats
 
 from misheard.daemon.accuracy.corrected import corrected_wcr
 from misheard.daemon.accuracy.counts import ReferenceCounts, Transcribed
 from misheard.daemon.accuracy.ledger import Ledger
+from misheard.daemon.accuracy.report import Report
 from misheard.daemon.accuracy.speakers import measure_spread, t_quantile
 from tests.accounts import counts, report, result, transcribe
 
@@ -32,6 +34,17 @@ def test_diagnosis_and_its_losses(predicted, observed, diagnosis):
     assert found.diagnosis == diagnosis
     assert found.loss.language == pytest.approx(0.8 - predicted / 10)
     assert found.loss.acoustic == pytest.approx((predicted - observed) / 10)
+
+
+@pytest.mark.parametrize("speakers", [1, 2, 50])
+def test_a_report_survives_encoding(speakers):
+    ledger = Ledger()
+    for number in range(100):
+        ledger.add_result("ivr", result(audit=True))
+        transcribe(ledger, number, counts(7 + number % 2), number % speakers)
+    found = report(ledger)
+    assert 0 < found.corrected.low < found.corrected.high < 1
+    assert json.decode(json.encode(found), type=Report) == found
 
 
 def test_one_speaker_needs_a_larger_loss_to_be_a_mismatch():
