@@ -8,7 +8,7 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from misheard.models import limits
-from misheard.models.dialects import DIALECTS, wyoming
+from misheard.models.dialects import DIALECTS, whisper, wyoming
 from misheard.models.dialects.document import Document, decoder, open_document
 from misheard.models.dialects.words import plain_words
 from misheard.models.errors import Reason, RecordError
@@ -27,6 +27,7 @@ _NATIVE = {
     packed: (decoder(ValidRecord, packed=packed), decoder(Record, packed=packed))
     for packed in (False, True)
 }
+_NOT_UTF8 = "the text is not valid UTF-8"
 _NAMES = ("id", "stream", "speaker")
 _ENVELOPE = (*_NAMES, "audio", "reference")
 _CONTENT = ("words", "text", "nbest", "phones", "reference", "until", "seq")
@@ -55,7 +56,7 @@ def decode_file_payload(payload: bytes) -> list[Record]:
     except msgspec.DecodeError as error:
         raise RecordError(Reason.MALFORMED, _malformed(error)) from None
     except UnicodeError:
-        raise RecordError(Reason.MALFORMED, "the text is not valid UTF-8") from None
+        raise RecordError(Reason.MALFORMED, _NOT_UTF8) from None
     except RecursionError:
         raise RecordError(Reason.TOO_LARGE, "nesting is too deep") from None
 
@@ -144,12 +145,19 @@ def _records(document: Document) -> list[Record]:
 
 def _with_envelope(record: Record, document: Document) -> Record:
     """Senders may add our names for the utterance to a recogniser's payload."""
-    added = {
-        field: value
-        for field in _ENVELOPE
-        if getattr(record, field) is None and (value := document.peek(field, str))
+    added = {field: value for field in _ENVELOPE if (value := document.peek(field, str))}
+    if not whisper.is_segment(document):  # whose `id` starts again with each recording
+        added |= _numbered_names(document)
+    return replace(record, **{f: value for f, value in added.items() if getattr(record, f) is None})
+
+
+def _numbered_names(document: Document) -> dict[str, str]:
+    return {
+        field: str(number)
+        for field in _NAMES
+        for kind in (float, int)
+        if (number := document.peek(field, kind)) is not None
     }
-    return replace(record, **added)
 
 
 def _loose_native(document: Document) -> Record:
@@ -161,13 +169,11 @@ def _loose_native(document: Document) -> Record:
         for field, value in document.fields.items()
         if field in ValidRecord.__struct_fields__ and value != null
     }
-    for field in _NAMES:
-        for kind in (float, int):
-            if (number := document.peek(field, kind)) is not None:
-                known[field] = str(number)
-    return _native(codec.encode(known), document.packed)
+    return _native(codec.encode(known | _numbered_names(document)), document.packed)
 
 
 def _malformed(error: msgspec.DecodeError) -> str:
     detail = str(error)
+    if "utf-8" in detail.lower():
+        return _NOT_UTF8
     return detail if "malformed" in detail else f"not JSON or MessagePack: {detail.lower()}"

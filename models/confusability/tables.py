@@ -37,6 +37,6 @@ def transcription_lc(ngrams: Ngrams, words: Ints) -> Floats:
     """log2 p(word | the word before) for each word of one sentence (equation 6)."""
     lc = np.empty(len(words), np.float32)
     for i in range(len(words)):
-        previous = words[i - 1] if i else np.int32(SENTENCE_START)
+        previous = words[i - 1] if i else SENTENCE_START
         lc[i] = bigram_log_prob(ngrams, previous, words[i]) * BITS_PER_NAT
     return lc

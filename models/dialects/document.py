@@ -38,9 +38,11 @@ class Document(NamedTuple):
 
     def peek(self, key: str, shape: type[T]) -> T | None:
         """One field, if it is there and is a `shape`."""
+        if key not in self.fields:
+            return None
         try:
             value: T = decoder(shape, packed=self.packed)(self.fields[key])
-        except (KeyError, msgspec.ValidationError):
+        except msgspec.ValidationError:
             return None
         return value
 

@@ -1,6 +1,6 @@
 """A line of a NeMo manifest, where `text` is the reference and `pred_text` the hypothesis."""
 
-from pathlib import PureWindowsPath
+from posixpath import splitext
 
 from msgspec import Struct
 
@@ -24,10 +24,11 @@ def recognises(document: Document) -> bool:
 
 def translate(document: Document) -> list[Record]:
     line = document.read(_Payload)
-    stem = PureWindowsPath(line.audio_filepath).stem  # either kind of slash
+    # With its folders, since each speaker's may hold the same names.
+    name = splitext(line.audio_filepath.replace("\\", "/"))[0]
     heard = None if line.pred_text is None else spoken(line.word) or plain_words(line.pred_text)
     record = Record(
-        id=document.peek("id", str) or (f"{stem}-{line.offset:.10g}" if line.offset else stem),
+        id=document.peek("id", str) or (f"{name}-{line.offset:.10g}" if line.offset else name),
         offset=line.offset or 0.0,
         duration=line.duration,
         audio=line.audio_filepath,

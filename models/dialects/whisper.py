@@ -55,8 +55,12 @@ def recognises(document: Document) -> bool:
     return document.has("text", "avg_logprob") or document.has("text", "task", "language")
 
 
+def is_segment(document: Document) -> bool:
+    return document.has("avg_logprob") and not document.has("segments")
+
+
 def translate(document: Document) -> list[Record]:
-    if document.has("avg_logprob") and not document.has("segments"):
+    if is_segment(document):
         return [Record(words=_segment_words(document.read(_Segment)))]
     payload = document.read(_Payload)
     segments = payload.segments or ()

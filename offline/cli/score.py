@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
@@ -33,7 +33,7 @@ _FORMAT_OF_SUFFIX = {".ctm": "ctm", ".html": "html", ".htm": "html"}
     "--out",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     default="-",
-    help="Write to this file, not to standard output.",
+    help="Write to this file, not to standard output. A name that ends in .gz is gzipped.",
 )
 @click.option("--source", help="The source to name in each result, as the daemon would.")
 @policy_options
@@ -57,19 +57,30 @@ def command(
     """
     from misheard.models.bundle import load_bundle
     from misheard.models.scorer import Scorer
+    from misheard.offline.corpus.files import open_output
     from misheard.offline.corpus.reading import read_utterances
 
     policy = Policy(**settings)
-    if out.is_file() and any(file.is_file() and out.samefile(file) for file in files):
-        raise MisheardError(f"--out {out} would overwrite one of the files to be scored")
+    _check_output(out, files)
+    scorer = Scorer(load_bundle(bundle) if bundle else None, policy)
     utterances = read_utterances(files)
     if not utterances:
-        raise MisheardError("the input holds no final hypothesis to score")
-    scorer = Scorer(load_bundle(bundle) if bundle else None, policy)
-    output_format = output_format or _FORMAT_OF_SUFFIX.get(out.suffix.lower(), "jsonl")
-    stream: BinaryIO
-    with click.open_file(out, "wb") as stream:  # type: ignore[assignment]
+        raise MisheardError(f"no final words to score in {', '.join(map(str, files[:3]))}")
+    suffix = Path(out.name.lower().removesuffix(".gz")).suffix
+    output_format = output_format or _FORMAT_OF_SUFFIX.get(suffix, "jsonl")
+    with open_output(out) as stream:
         stream.writelines(_render(_score(scorer, utterances, source), output_format, policy))
+
+
+def _check_output(out: Path, files: tuple[Path, ...]) -> None:
+    from misheard.offline.corpus.files import find_files
+    from misheard.offline.corpus.hypotheses import HYPOTHESIS_SUFFIXES
+
+    if not out.parent.is_dir():
+        raise MisheardError(f"cannot write {out}: there is no folder {out.parent}")
+    inputs = find_files(files, HYPOTHESIS_SUFFIXES) if out.is_file() else []
+    if any(file.is_file() and out.samefile(file) for file in inputs):
+        raise MisheardError(f"--out {out} would overwrite one of the files to be scored")
 
 
 def _score(

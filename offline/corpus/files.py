@@ -7,7 +7,9 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
+
+import click
 
 from misheard.models.errors import MisheardError
 
@@ -56,8 +58,11 @@ class InputFile(NamedTuple):
 
 def open_files(paths: Iterable[Path], suffixes: tuple[str, ...]) -> Iterator[InputFile]:
     """Each file once. A folder stands for the files beneath it that have one of `suffixes`."""
-    found = (file for path in paths for file in _expand(path, suffixes))
-    return map(open_file, dict.fromkeys(found))
+    return map(open_file, find_files(paths, suffixes))
+
+
+def find_files(paths: Iterable[Path], suffixes: tuple[str, ...]) -> list[Path]:
+    return list(dict.fromkeys(file for path in paths for file in _expand(path, suffixes)))
 
 
 def open_file(path: Path) -> InputFile:
@@ -66,6 +71,12 @@ def open_file(path: Path) -> InputFile:
         return InputFile(path, gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
     except (OSError, EOFError, zlib.error):
         raise InputFile(path, data).error(None, "the gzip file is damaged or cut short") from None
+
+
+def open_output(path: Path) -> IO[bytes]:
+    """Gzipped if the name ends in .gz, and standard output if it is `-`."""
+    stream = gzip.open(path, "wb") if path.suffix == ".gz" else click.open_file(path, "wb")  # noqa: SIM115
+    return cast(IO[bytes], stream)
 
 
 def _expand(path: Path, suffixes: tuple[str, ...]) -> list[Path]:

@@ -1,7 +1,9 @@
 """A recogniser's file, read into records that all have ids."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -10,7 +12,7 @@ from misheard.models.errors import RecordError
 from misheard.models.record import Record
 from misheard.models.wire import checked
 from misheard.offline.corpus import nist
-from misheard.offline.corpus.files import InputFile
+from misheard.offline.corpus.files import InputFile, open_files
 from misheard.offline.corpus.json_log import JSON_SUFFIXES, is_json, read_json
 from misheard.offline.corpus.transcript import Transcript
 from misheard.offline.corpus.utterances import Utterance
@@ -18,10 +20,32 @@ from misheard.offline.corpus.utterances import Utterance
 HYPOTHESIS_SUFFIXES = (*JSON_SUFFIXES, ".ctm", ".trn")
 
 
-def read_hypotheses(file: InputFile) -> list[Utterance]:
-    """The parts in a file. Only phones for a stream's timeline are left without an id."""
+def read_hypotheses(paths: Iterable[Path]) -> list[tuple[InputFile, list[Utterance]]]:
+    """The parts in each file. Only phones for a stream's timeline are left without an id.
+
+    Where recordings in different folders share a name, the folders join the ids: `ann/1`, `bob/1`.
+    """
+    read = [(file, _read(file, file.stem)) for file in open_files(paths, HYPOTHESIS_SUFFIXES)]
+    folders = {
+        file.path: file.path.absolute().parent
+        for file, parts in read
+        if any(part.named_after_file for part in parts)
+    }
+    recordings = {(folders[file.path], file.stem) for file, _ in read if file.path in folders}
+    if len({stem for _, stem in recordings}) == len(recordings):
+        return read
+    root = os.path.commonpath(list(folders.values()))
+    return [
+        (file, _read(file, (folders[file.path].relative_to(root) / file.stem).as_posix()))
+        if file.path in folders
+        else (file, parts)
+        for file, parts in read
+    ]
+
+
+def _read(file: InputFile, name: str) -> list[Utterance]:
     if is_json(file):
-        return _name(_finish_partials(read_json(file)), file.stem)
+        return _name(_finish_partials(read_json(file)), name)
     try:
         match nist.line_format(file):
             case "ctm":
@@ -94,11 +118,11 @@ def _name(records: list[Record], stem: str) -> list[Utterance]:
         track = f"{stem}-{channel}" if channel and several_channels else stem
         if channel or (record.id is None and record.stream is None):
             record = replace(record, stream=track)
-        if _needs_id(record):
+        if unnamed := _needs_id(record):
             numbers[channel] += 1
             name = f"{track}-{numbers[channel]:04}" if totals[channel] > 1 else track
             record = replace(record, id=name)
-        utterances.append(Utterance(record, own_id or stem, channel, stem))
+        utterances.append(Utterance(record, own_id or stem, channel, stem, unnamed))
     return utterances
 
 

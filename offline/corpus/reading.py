@@ -9,8 +9,7 @@ from misheard.daemon.joining import join_records
 from misheard.models.errors import MisheardError, RecordError
 from misheard.models.record import Record
 from misheard.offline.corpus.cutting import share_phones, share_reference
-from misheard.offline.corpus.files import open_files
-from misheard.offline.corpus.hypotheses import HYPOTHESIS_SUFFIXES, read_hypotheses
+from misheard.offline.corpus.hypotheses import read_hypotheses
 from misheard.offline.corpus.references import add_references
 from misheard.offline.corpus.speakers import name_speakers
 from misheard.offline.corpus.utterances import Index, Utterance, report
@@ -45,12 +44,13 @@ def read_utterances(
 
 def _join(paths: Sequence[Path]) -> list[Utterance]:
     origins: dict[_Key, Utterance] = {}
+    files = read_hypotheses(paths)
     places: list[str] = []
 
     def parts() -> Iterator[Record]:
-        for file in open_files(paths, HYPOTHESIS_SUFFIXES):
+        for file, own in files:
             places.append(file.place(None))
-            for part in read_hypotheses(file):
+            for part in own:
                 key = part.record.stream, part.record.id
                 if part.record.words is not None:
                     origins.setdefault(key, part)

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from misheard.models.errors import MisheardError
 from misheard.models.limits import MAX_TEXT_CHARS
+from misheard.models.text.normalise import fold
 from misheard.offline.corpus import nist
 from misheard.offline.corpus.cutting import cut_to_segments, is_ignored, share_reference
 from misheard.offline.corpus.files import InputFile, open_files
 from misheard.offline.corpus.json_log import is_json, read_json
 from misheard.offline.corpus.table import TABLE_SUFFIXES, has_header, read_table
 from misheard.offline.corpus.transcript import Transcript
-from misheard.offline.corpus.utterances import Index, Utterance, channel_key, loose, report
+from misheard.offline.corpus.utterances import Index, Utterance, channel_key, report
 
 _FOLDER_SUFFIXES = (".txt", ".lab", ".text", ".stm", ".trn")
 _READERS = {"stm": nist.read_stm, "trn": nist.read_trn, "ctm": nist.read_ctm_transcripts}
@@ -32,7 +33,7 @@ def add_references(utterances: list[Utterance], paths: Sequence[Path]) -> list[U
     unmatched = []
     for transcripts in tracks.values():
         first = transcripts[0]
-        several = first.channel is not None and channels[loose(first.name)] > 1
+        several = first.channel is not None and channels[fold(first.name)] > 1
         name = f"{first.name}-{first.channel}" if several else first.name
         if found := _find(index, first, name):
             _claim(claimed, found, first)
@@ -68,12 +69,13 @@ def _read(file: InputFile, index: Container[str], *, named: bool) -> Iterable[Tr
     lines = list((_READERS[line_format] if line_format else nist.read_kaldi_text)(file))
     # A file of prose can look like any of those, but its first words are not ids.
     is_listing = 2 * sum(line.name in index for line in lines) > len(lines)
-    if file.stem in index and not is_listing and file.suffix in (".txt", ".lab"):
+    name = file.stem if file.stem in index else (file.path.parent / file.stem).as_posix()
+    if name in index and not is_listing and file.suffix in (".txt", ".lab"):
         is_prose = not any(line.name in index and not line.name.isalpha() for line in lines)
     else:
         is_prose = not named and not any(line.name in index for line in lines)
     if is_prose:
-        return [Transcript(file.stem, " ".join(file.text().split()), file.place(None))]
+        return [Transcript(name, " ".join(file.text().split()), file.place(None))]
     return lines
 
 
@@ -91,7 +93,7 @@ def _by_track(transcripts: Iterable[Transcript]) -> dict[_Track, list[Transcript
     for one in transcripts:
         if len(one.text) > MAX_TEXT_CHARS:
             raise MisheardError(f"{one.place}: over the limit of {MAX_TEXT_CHARS:,} characters")
-        name = one.name if one.channel is None else loose(one.name)
+        name = one.name if one.channel is None else fold(one.name)
         group = tracks[name, one.stream, channel_key(one.channel)]
         if not group or (one.span and group[0].span):
             group.append(one)

@@ -134,7 +134,7 @@ def parse_lines(text: Bytes, start: int, table: WordTable, out: Entries) -> tupl
     count = 0
     at = np.uint64(start)
     while at < np.uint64(len(text)):
-        line = np.int64(at)
+        line = int(np.int64(at))
         at = _skip_blanks(text, at)
         if text[at] == _BACKSLASH:
             return Stop.SECTION_END, line, count

@@ -41,7 +41,8 @@ def read_sphinx_acoustic(directory: Path) -> AcousticModel:
     if not fits or len(means) not in (1, len(phones), senones):
         raise MisheardError(f"{directory}: mdef, means, variances and weights do not fit together")
 
-    mixtures, uses = [], []
+    mixtures: list[Mixture] = []
+    uses = []
     for phone_id, phone in enumerate(phones):
         for place, senone in enumerate(phone.senones):
             codebook = senone if len(means) == senones else phone_id if len(means) > 1 else 0

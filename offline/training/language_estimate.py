@@ -31,7 +31,7 @@ def estimate_ngrams(vocabulary: Vocabulary, sentences: Sequence[Ints]) -> Ngrams
     suffix = pair_at[1:][follows][first_at]
 
     # Lower orders count distinct predecessors, except where a sentence starts and there are none.
-    unigram = np.bincount(pair_word, minlength=size) + _UNSEEN_COUNT
+    unigram = np.bincount(pair_word, minlength=size).astype(np.float64) + _UNSEEN_COUNT
     unigram[SENTENCE_START] = np.exp(LOG_ZERO)
     unigram /= unigram.sum()
     predecessors = np.bincount(suffix, minlength=len(pairs))

@@ -170,9 +170,14 @@ def _link(bigrams: _Merged, trigrams: _Merged, size: int) -> tuple[_Merged, Ints
         return bigrams, starts
     absent = np.unique(trigrams.history[missing])
     places = np.searchsorted(keys, absent)
-    blank = (absent // size, absent % size, LOG_ZERO, 0, 0)
-    columns = (np.insert(old, places, new) for old, new in zip(bigrams, blank, strict=True))
-    return _link(_Merged(*columns), trigrams, size)
+    completed = _Merged(
+        np.insert(bigrams.history, places, absent // size),
+        np.insert(bigrams.word, places, absent % size),
+        np.insert(bigrams.log_prob, places, LOG_ZERO),
+        np.insert(bigrams.backoff, places, 0),
+        np.insert(bigrams.share, places, 0),
+    )
+    return _link(completed, trigrams, size)
 
 
 @kernel

@@ -38,7 +38,8 @@ def history_sets(ngrams: Ngrams) -> HistorySets:
     history, joint = _best_histories(ngrams, prior, best_backoffs)
     conditional = np.where(history >= 0, joint - prior[history.clip(0)], 0)
     weight = softmax(joint, axis=1)
-    return HistorySets(history, joint * BITS_PER_NAT, weight, conditional * BITS_PER_NAT)
+    bits = np.float32(BITS_PER_NAT)
+    return HistorySets(history, joint * bits, weight, conditional * bits)
 
 
 @kernel
