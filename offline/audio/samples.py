@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +22,7 @@ _PCM = np.dtype("<i2")
 _BLOCK_SECONDS = 0.1  # short, because a live read waits for a whole block
 _PIPE_BYTES = 2**20  # the most that Linux allows by default
 _SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".sph"}
+_FILE_SIGNATURES = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"ID3", b"FORM", b".snd", b"NIST")
 
 
 def find_audio(paths: Sequence[Path]) -> list[Path]:
@@ -76,7 +78,14 @@ def raw_blocks(stream: BinaryIO, rate: int) -> Iterator[Samples]:
     """Headerless mono 16-bit little-endian audio, in short blocks, as it arrives."""
     _deepen_pipe(stream)
     block_bytes = round(rate * _BLOCK_SECONDS) * _PCM.itemsize
-    return _resampled(map(from_pcm, iter(lambda: stream.read(block_bytes), b"")), rate)
+    first = stream.read(block_bytes)
+    if first.startswith(_FILE_SIGNATURES):  # taken as samples, it would decode to nonsense
+        raise MisheardError(
+            "standard input is an audio file, not raw samples: give the file's name, or record "
+            "with `arecord -t raw -f S16_LE -r 16000`"
+        )
+    blocks = chain([first], iter(lambda: stream.read(block_bytes), b""))
+    return _resampled(map(from_pcm, blocks), rate)
 
 
 def _deepen_pipe(stream: BinaryIO) -> None:

@@ -47,6 +47,14 @@ def test_raw_audio_is_resampled_and_half_a_last_sample_ignored():
     assert_is_the_tone(np.concatenate(list(raw_blocks(stream, 44_100))))
 
 
+@pytest.mark.parametrize("kind", ["WAV", "RF64", "FLAC", "OGG", "AIFF", "AU", "NIST"])
+def test_a_piped_file_is_not_taken_for_raw_audio(kind):
+    file = io.BytesIO()
+    soundfile.write(file, tone(8000), 8000, format=kind)
+    with pytest.raises(MisheardError, match="not raw samples"):
+        raw_blocks(io.BytesIO(file.getvalue()), SAMPLE_RATE)
+
+
 def test_loud_samples_clip_and_do_not_wrap():
     assert from_pcm(to_pcm(np.float32([3, -3]))) == pytest.approx([1, -1], abs=1e-4)
 
