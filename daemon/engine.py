@@ -23,7 +23,7 @@ from misheard.daemon.joining.habits import Habits, Misses
 from misheard.daemon.messages import Message, Publication
 from misheard.daemon.metrics import Metrics
 from misheard.daemon.refusals import Refusals
-from misheard.daemon.scoring import Answer, Pool, Task
+from misheard.daemon.scoring import Answer, Pool, Task, log_failure
 from misheard.daemon.settings import Settings
 from misheard.daemon.state.database import Database
 from misheard.daemon.state.guard import CrashGuard
@@ -104,7 +104,6 @@ class Engine:
         self._next_tick = 0.0
         self._rows: list[Row] = []
         self._unreported: set[str] = set()
-        self._provisional: list[Publication] = []
         self._answered: list[Job] = []
         self.metrics.backlog.set_function(lambda: self.backlog.size)
         self.metrics.open_utterances.set_function(lambda: len(self.intake.joiner))
@@ -163,9 +162,7 @@ class Engine:
         self.ledger.mark_saved(self._rows)
         self._unreported.update(row.source for row in self._rows)
         self._observe()
-        publications = self._provisional[: turn.room]
-        self._provisional = []
-        publications += self.outbox.take_again(turn.retry) + self.outbox.take(turn.room)
+        publications = self.outbox.take_again(turn.retry) + self.outbox.take(turn.room)
         if turn.now >= self._next_tick:
             self._next_tick = turn.now + TICK_SECONDS
             publications += self.reports()
@@ -178,10 +175,15 @@ class Engine:
         reports = []
         for source in self._unreported:
             account = self.ledger.saved(source)
-            if account.traffic.utterances:
+            if not account.traffic.utterances:
+                continue
+            try:
                 report = make_report(source, account, self.ledger.window, self._bundle_of(source))
-                topic = topics.topic(Channel.WCR, source, self.instance)
                 payload = self._settings.scoring.encoding.dump(report)
+            except Exception as error:  # the books are saved, so it would recur at every restart
+                log_failure("reporting the running figures", error)
+            else:
+                topic = topics.topic(Channel.WCR, source, self.instance)
                 reports.append(Publication(None, topic, payload, retain=True))
         self._unreported.clear()
         return reports
@@ -201,7 +203,7 @@ class Engine:
             return
         topic = topics.topic(Channel.OUT, job.key.source, job.key.stream)
         if job.number is None:
-            self._provisional.append(Publication(None, topic, answer.payload))
+            self.outbox.put_passing(topic, answer.payload)
             return
         self.backlog.remove(job)
         self.outbox.put(topic, answer.payload)

@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Sequence
+from operator import itemgetter
 
 from msgspec import json
 
@@ -21,6 +22,7 @@ class Outbox:
         self._last = database.last_number("outbox")
         self._numbers = itertools.count(self._last + 1)
         self._handed_out = 0
+        self._passing: list[tuple[float, Publication]] = []
         self.size: int = database.read("SELECT count(*) FROM outbox")[0][0]
 
     @property
@@ -34,14 +36,21 @@ class Outbox:
         statement = "INSERT INTO outbox VALUES (?, ?, ?, ?)"
         self._database.write(statement, self._last, time.time(), topic, payload)
 
+    def put_passing(self, topic: str, payload: bytes) -> None:
+        """Add what is worthless if late: it keeps its turn in the next `take`, or is dropped."""
+        self._passing.append((self._last + 0.5, Publication(None, topic, payload)))
+
     def take(self, limit: int) -> list[Publication]:
         """The next publications that have not been handed out since `rewind`."""
-        if limit <= 0 or not self.has_more:
-            return []
-        query = f"{_COLUMNS} WHERE number > ? ORDER BY number LIMIT ?"
-        rows = self._database.read(query, self._handed_out, limit)
-        self._handed_out = rows[-1][0] if len(rows) == limit else self._last
-        return [Publication(*row) for row in rows]
+        passing, self._passing = self._passing, []
+        rows = []
+        if limit and self.has_more:
+            query = f"{_COLUMNS} WHERE number > ? ORDER BY number LIMIT ?"
+            rows = self._database.read(query, self._handed_out, limit)
+            self._handed_out = rows[-1][0] if len(rows) == limit else self._last
+        placed = [(row[0], Publication(*row)) for row in rows]
+        placed += [each for each in passing[:limit] if each[0] < self._handed_out + 1]
+        return [publication for _, publication in sorted(placed, key=itemgetter(0))]
 
     def take_again(self, numbers: Sequence[int]) -> list[Publication]:
         rows = self._database.read(f"{_COLUMNS} {_AMONG}", _listed(numbers)) if numbers else []
