@@ -27,6 +27,8 @@ class Broker:
     tls: ssl.SSLContext | None = None
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    mqtt5: bool | None = None
+    """Whether it speaks MQTT 5, if that is known."""
 
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host

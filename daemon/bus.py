@@ -12,6 +12,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import aiomqtt
@@ -77,10 +78,13 @@ async def connect(
 ) -> AsyncIterator["Connection"]:
     """Connect by MQTT 5, or else 3.1.1. Under a `session` name the broker queues for us."""
     async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
         try:
-            connection = await stack.enter_async_context(Connection(broker, session, will, True))
+            connection = await enter(Connection(broker, session, will, broker.mqtt5 is not False))
         except _OldProtocol:
-            connection = await stack.enter_async_context(Connection(broker, session, will, False))
+            if broker.mqtt5 is not None:
+                raise
+            connection = await enter(Connection(broker, session, will, False))
         yield connection
 
 
@@ -104,7 +108,8 @@ class Connection(aiomqtt.Client):
         )
         self._client.manual_ack_set(True)
         self._client.disable_logger()
-        self.broker = broker
+        self.broker = replace(broker, mqtt5=True) if mqtt5 else broker
+        """To connect again with: a broker that hangs up as it stops has not forgotten MQTT 5."""
         self.mqtt5 = mqtt5
         self.window = WINDOW if mqtt5 else _OLD_PROTOCOL_WINDOW
         self.on_arrival: Callable[[], None] = lambda: None
@@ -123,8 +128,9 @@ class Connection(aiomqtt.Client):
         try:
             await super().__aenter__()
         except (aiomqtt.MqttError, UnicodeError) as error:
+            failure = self._explain(error)
             self._client._sock_close()
-            raise self._explain(error) from None
+            raise failure from None
         self._listen()
         return self
 
@@ -227,6 +233,9 @@ class Connection(aiomqtt.Client):
         if isinstance(error, _HungUp):
             hint = "a client certificate" if self.broker.tls else "mqtts://"
             return _OldProtocol(f"{self.broker} hung up without an answer; does it need {hint}?")
+        if isinstance(cause, TimeoutError) and self._client.socket() is not None:
+            # A 3.1.1 broker can misread our properties as a length, and wait for the rest.
+            return _OldProtocol(f"{self.broker} does not answer; is it an MQTT broker?")
         if isinstance(error, MqttConnectError):
             if str(error.rc) == _UNSUPPORTED_PROTOCOL:
                 return _OldProtocol(f"{self.broker} speaks neither MQTT 5 nor 3.1.1")

@@ -34,6 +34,6 @@ async def embedded_broker(port: int) -> AsyncIterator[Broker]:
             f" use --broker mqtt://{_LOOPBACK}:{port}; otherwise choose an --embedded-port"
         ) from None
     try:
-        yield Broker(_LOOPBACK, port)
+        yield Broker(_LOOPBACK, port, mqtt5=False)
     finally:
         await server.shutdown()

@@ -34,6 +34,7 @@ class Publisher:
 
     async def __aenter__(self) -> Self:
         self._connection = await self._stack.enter_async_context(connect(self._broker))
+        self._broker = self._connection.broker
         return self
 
     async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:

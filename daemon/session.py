@@ -80,7 +80,7 @@ class Session:
     async def _serve(self, patience_seconds: float) -> None:
         client_id = f"misheard-{self._engine.instance}"
         async with connect(self._broker, client_id, Will(self._status, b"offline")) as connection:
-            self._connection = connection
+            self._connection, self._broker = connection, connection.broker
             self._pump.attach(connection, patience_seconds)  # queued messages precede SUBACK
             try:
                 await self._subscribe(connection)

@@ -57,7 +57,7 @@ class Mosquitto:
             f"user {getpass.getuser()}",
             "persistence true",
             f"persistence_location {self.directory}/",
-            "max_queued_messages 0",
+            "max_queued_messages 10000000",  # at 0, it hangs up on a client that it refuses
             "set_tcp_nodelay true",
             f"listener {self.port} 127.0.0.1",
             "allow_anonymous true",

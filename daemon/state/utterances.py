@@ -62,7 +62,8 @@ class Utterances:
 
     def add_result(self, key: Key, result: Result, kept: bytes) -> None:
         """Count a final result, and keep its encoded record for a reference to come."""
-        self._ledger.add_result(key.source, result)
+        speaker = decode_record(kept).group if result.audit else None
+        self._ledger.add_result(key.source, result, speaker)
         [(reference,)] = self._database.write(
             "UPDATE utterances SET audit = ?1, estimate = ?, record = ?,"
             f" late = iif(?1, late, NULL) {_WHERE} RETURNING reference",
