@@ -1,14 +1,26 @@
 """Misheard's word confidences beside the baselines'."""
 
+import math
+from collections.abc import Mapping
+
 import numpy as np
 from msgspec import Struct
 
-from misheard.models.arrays import Bools, Doubles, Ints
-from misheard.offline.evaluation.baselines import Judgement
-from misheard.offline.evaluation.measures import calibration_bins, error_curve, ratio, tally
+from misheard.models.alignment import Outcome
+from misheard.models.arrays import Bools, Doubles, Ints, run_starts
+from misheard.offline.evaluation.baselines import Judgement, Method
+from misheard.offline.evaluation.labelled import Labelled
+from misheard.offline.evaluation.measures import (
+    calibration_bins,
+    error_curve,
+    measure,
+    ratio,
+    tally,
+)
 from misheard.offline.evaluation.resampling import Figure, Resampler, figure
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+MOST = 0.9
 _CURVE_POINTS = 100
 
 
@@ -47,6 +59,7 @@ class Threshold(Struct, frozen=True):
     wrong_among_kept: Figure
     wrong_caught: float
     right_lost: float
+    tagging_error: float
 
 
 def judge(confidence: Doubles, threshold: float) -> Judgement:
@@ -77,11 +90,45 @@ def assess(
     return quality, nce
 
 
+def compare_methods(
+    judgements: Mapping[Method, Judgement], labelled: Labelled, resampler: Resampler
+) -> tuple[dict[Method, Quality], dict[Method, Figure]]:
+    """Each method's quality, and how far Misheard's NCE lies above each baseline's."""
+    correct, utterance = labelled.correct, labelled.utterance
+    ours = judgements[Method.MISHEARD]
+    quality, our_nce = assess(ours, correct, utterance, resampler)
+    qualities = {Method.MISHEARD: quality}
+    leads: dict[Method, Figure] = {}
+    for method, judgement in judgements.items():
+        if method is not Method.MISHEARD:
+            qualities[method], nce = assess(judgement, correct, utterance, resampler)
+            known, paired = ~np.isnan(judgement.confidence), our_nce
+            if not known.all():
+                same_words = ours.confidence[known], correct[known], utterance[known]
+                paired = resampler.measures(*same_words)[:, 0]
+            leads[method] = figure(paired - nce)
+    return qualities, leads
+
+
+def token_nce(labelled: Labelled, confidence: Doubles) -> float:
+    """NCE over normalised tokens, from the confidence of every input word."""
+    pairs = labelled.comparisons
+    starts = run_starts([pair.word_correct for pair in pairs])
+    word = np.concatenate([pair.token_word + at for pair, at in zip(pairs, starts, strict=False)])
+    outcome = np.concatenate([pair.token_outcome for pair in pairs])
+    return measure(confidence[word], outcome == Outcome.CORRECT.value).nce
+
+
 def tabulate_thresholds(
-    confidence: Doubles, correct: Bools, utterance: Ints, resampler: Resampler
+    confidence: Doubles, labelled: Labelled, resampler: Resampler, in_use: float
 ) -> list[Threshold]:
-    rows = []
-    for threshold in THRESHOLDS:
+    """Round thresholds, the one in use, and the lowest that catches `MOST` of the wrong words."""
+    correct, utterance, rows = labelled.correct, labelled.utterance, []
+    thresholds = {*THRESHOLDS, in_use}
+    if not correct.all():
+        last_caught = float(np.quantile(confidence[~correct], MOST, method="inverted_cdf"))
+        thresholds.add((math.floor(last_caught * 1000 + 1e-6) + 1) / 1000)
+    for threshold in sorted(thresholds):
         kept = confidence >= threshold
         wrong_kept, all_kept = (resampler.totals(k, utterance) for k in (kept & ~correct, kept))
         rows.append(
@@ -91,6 +138,7 @@ def tabulate_thresholds(
                 wrong_among_kept=figure(ratio(wrong_kept, all_kept)),
                 wrong_caught=share(~kept[~correct]),
                 right_lost=share(~kept[correct]),
+                tagging_error=share(kept != correct),
             )
         )
     return rows

@@ -18,19 +18,20 @@ from misheard.offline.evaluation.labelled import Labelled, label
 from misheard.offline.evaluation.methods import (
     Quality,
     Threshold,
-    assess,
+    compare_methods,
     judge,
     tabulate_thresholds,
+    token_nce,
 )
 from misheard.offline.evaluation.mistakes import (
     MissedWord,
     Mistake,
     confident_mistakes,
-    most_missed_words,
+    missed_words,
 )
 from misheard.offline.evaluation.prediction import Prediction, assess_prediction
 from misheard.offline.evaluation.rejection import Rejection, assess_rejection
-from misheard.offline.evaluation.resampling import FEWEST_SPEAKERS, resample_speakers
+from misheard.offline.evaluation.resampling import FEWEST_SPEAKERS, Figure, resample_speakers
 from misheard.offline.evaluation.tag_pairs import TagPairs, cross_tags
 from misheard.offline.evaluation.votes import Votes, count_votes
 from misheard.offline.progress import progress
@@ -41,16 +42,23 @@ ENOUGH_SPEAKERS = 10
 
 
 class Report(Struct, frozen=True):
-    """`words` counts the hypothesis words that were judged."""
+    """`words` counts the hypothesis words that were judged.
+
+    `nce_lead` is Misheard's NCE less each baseline's, on the words that the baseline covers.
+    `token_nce` is Misheard's NCE as sclite gives it: each token takes its word's confidence.
+    """
 
     bundle: str
     warnings: list[str]
+    too_small: bool
     utterances: int
     speakers: int
     words: int
     threshold: float
     accuracy: Accuracy
     methods: dict[Method, Quality]
+    nce_lead: dict[Method, Figure]
+    token_nce: float
     evidence: dict[Evidence, Ablation]
     thresholds: list[Threshold]
     rejection: Rejection
@@ -58,6 +66,7 @@ class Report(Struct, frozen=True):
     tag_pairs: dict[Method, TagPairs]
     confident_mistakes: list[Mistake]
     missed_words: list[MissedWord]
+    usually_missed_words: list[MissedWord]
 
 
 def evaluate(bundle: Bundle | None, records: Sequence[Record], policy: Policy) -> Report:
@@ -74,9 +83,12 @@ def evaluate(bundle: Bundle | None, records: Sequence[Record], policy: Policy) -
         Method.MISHEARD: judge(confidence, policy.threshold),
         **run_baselines(baselines, labelled, _votes(bundle, labelled), policy.threshold),
     }
+    qualities, leads = compare_methods(judgements, labelled, resampler)
+    missed = missed_words(labelled)
     return Report(
         bundle=bundle.id if bundle else STARTER_ID,
         warnings=list(_warnings(bundle, labelled, len(records))),
+        too_small=_too_small(labelled),
         utterances=len(labelled.records),
         speakers=len(set(speakers)),
         words=len(correct),
@@ -84,17 +96,17 @@ def evaluate(bundle: Bundle | None, records: Sequence[Record], policy: Policy) -
         accuracy=assess_accuracy(
             labelled, answers.estimated, development.wcr if development else np.nan, resampler
         ),
-        methods={
-            method: assess(judgement, correct, labelled.utterance, resampler)[0]
-            for method, judgement in judgements.items()
-        },
+        methods=qualities,
+        nce_lead=leads,
+        token_nce=token_nce(labelled, answers.confidence),
         evidence=ablate(scorer, labelled, confidence, resampler, policy.threshold),
-        thresholds=tabulate_thresholds(confidence, correct, labelled.utterance, resampler),
+        thresholds=tabulate_thresholds(confidence, labelled, resampler, policy.threshold),
         rejection=assess_rejection(labelled, answers, policy.max_wrong_accepted, resampler),
         prediction=assess_prediction(bundle, labelled, resampler) if bundle else None,
         tag_pairs=cross_tags(judgements, correct),
         confident_mistakes=confident_mistakes(labelled, confidence, policy.threshold),
-        missed_words=most_missed_words(labelled),
+        missed_words=missed.most_often,
+        usually_missed_words=missed.usually,
     )
 
 
@@ -106,6 +118,10 @@ def _votes(bundle: Bundle | None, labelled: Labelled) -> Votes | None:
         return count_votes(labelled, decoder, MAX_VOTE_WORDS)
 
 
+def _too_small(labelled: Labelled) -> bool:
+    return int(min(labelled.correct.sum(), (~labelled.correct).sum())) < ENOUGH_WORDS
+
+
 def _warnings(bundle: Bundle | None, labelled: Labelled, given: int) -> Iterator[str]:
     trained_on = bundle.development.speakers if bundle and bundle.development else []
     speakers = {record.group for record in labelled.records}
@@ -114,8 +130,8 @@ def _warnings(bundle: Bundle | None, labelled: Labelled, given: int) -> Iterator
             f"Test speakers were also in training: {len(seen)} of {len(speakers)}, such as "
             f"“{seen[0]}”. These figures are better than new speakers will get."
         )
-    right, wrong = int(labelled.correct.sum()), int((~labelled.correct).sum())
-    if min(right, wrong) < ENOUGH_WORDS:
+    if _too_small(labelled):
+        right, wrong = labelled.correct.sum(), (~labelled.correct).sum()
         yield (
             f"The set is too small to tell how good the confidences are. Right words: {right:,}; "
             f"wrong words: {wrong:,}. It takes at least {ENOUGH_WORDS} of each."

@@ -2,16 +2,18 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import Formatter, PercentFormatter
 
 from misheard.models.arrays import Doubles
+from misheard.offline.evaluation.accuracy import StreamWcr
 from misheard.offline.evaluation.baselines import Method
 from misheard.offline.evaluation.methods import Quality
 from misheard.offline.evaluation.prediction import CellMaps
@@ -27,6 +29,7 @@ _COLOURS = {
     Method.META_IN_PLACE: "#e69f00",
 }
 _SQUARE = 4.8, 4.4
+_PLOTTED_STREAMS = 500
 
 
 def reliability(qualities: Mapping[Method, Quality], unit: str) -> str:
@@ -58,9 +61,21 @@ def error_curves(qualities: Mapping[Method, Quality]) -> str:
     return _data_url(figure)
 
 
+def streams(wcrs: Sequence[StreamWcr]) -> str:
+    """Estimated against observed WCR, for the longest streams."""
+    longest = sorted(wcrs, key=lambda stream: -stream.reference_words)[:_PLOTTED_STREAMS]
+    observed, estimated = np.array([(each.observed, each.estimated) for each in longest]).T
+    figure, axes = _unit_square("Observed WCR", "Estimated WCR")
+    limits = max(min(*observed, *estimated) - 0.05, 0), min(max(*observed, *estimated) + 0.05, 1)
+    axes.set(xlim=limits, ylim=limits)
+    axes.plot([0, 1], [0, 1], color="0.6", linestyle=":")
+    axes.scatter(observed, estimated, color=_COLOURS[Method.MISHEARD], alpha=0.7, clip_on=False)
+    return _data_url(figure)
+
+
 def cell_maps(maps: CellMaps) -> str:
     """The first paper's Figure 2, and the three panels of its Figure 3."""
-    figure = Figure(figsize=(9.6, 8.2), layout="constrained")
+    figure = Figure(figsize=(9.6, 8.4), layout=ConstrainedLayoutEngine(hspace=0.07, wspace=0.05))
     surface, tokens = np.array(maps.development_wcr), np.array(maps.tokens)
     difference = 100 * (np.array(maps.observed_wcr) - surface)
     panels = [
@@ -72,8 +87,9 @@ def cell_maps(maps: CellMaps) -> str:
     for index, (title, values, written, colours, scale) in enumerate(panels, 1):
         axes = figure.add_subplot(2, 2, index, title=title)
         _heat_map(axes, values, written, colours, scale)
-        axes.set_xticks(range(1, values.shape[1]), [f"{edge:.1f}" for edge in maps.lc_edges])
-        axes.set_yticks(range(1, values.shape[0]), [f"{edge:.3g}" for edge in maps.ac_edges])
+        for axis, edges in (axes.xaxis, maps.lc_edges), (axes.yaxis, maps.ac_edges):
+            labels = [Formatter.fix_minus(f"{edge:.3g}") for edge in edges]
+            axis.set_ticks(range(1, len(edges) + 1), labels)
         axes.set(xlabel="LC: log₂ probability, likelier →", ylabel="AC: more confusable →")
     return _data_url(figure)
 
@@ -83,7 +99,7 @@ def _heat_map(axes: Axes, values: Doubles, written: str, colours: str, scale: No
     for row, column in np.argwhere(~np.isnan(values)):
         value = values[row, column]
         ink = "white" if np.mean(mesh.to_rgba(value)[:3]) < 0.5 else "black"
-        text = written.format(value)
+        text = Formatter.fix_minus(written.format(value))
         axes.text(column + 0.5, row + 0.5, text, color=ink, ha="center", va="center")
     axes.spines[:].set_visible(False)
 
@@ -94,7 +110,7 @@ def _unit_square(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="0.93")
     for axis in axes.xaxis, axes.yaxis:
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
     return figure, axes
 
 

@@ -5,6 +5,7 @@ from msgspec.structs import astuple
 from misheard.offline.evaluation.accuracy import Rate
 from misheard.offline.evaluation.baselines import Method
 from misheard.offline.evaluation.evidence import Evidence
+from misheard.offline.evaluation.mistakes import MissedWord
 from misheard.offline.evaluation.presentation.tables import (
     Cell,
     Table,
@@ -36,7 +37,8 @@ _EVIDENCE_NAMES = {
     Evidence.WORDS_ALONE: "No N-best list or phones",
     Evidence.BARE_TEXT: "Bare text",
 }
-_LISTED_STREAMS = 12
+_LISTED_STREAMS = 10
+_TELLING_SHIFT = 0.01  # a stream that moves the estimate's error by this much is named
 
 
 def summary(report: Report) -> str:
@@ -64,9 +66,10 @@ def rates(report: Report) -> Table:
     accuracy = report.accuracy
     rows = [rate("WCR", accuracy.wcr), rate("Word error rate", accuracy.word_error_rate)]
     note = "WCR is correct words ÷ reference words."
-    if accuracy.wcr_without_worst_stream:
+    rest = accuracy.wcr_without_worst_stream
+    if rest and abs(rest.difference.value - accuracy.wcr.difference.value) >= _TELLING_SHIFT:
         worst = accuracy.streams[0].stream
-        rows.append(rate(f"WCR without {worst}", accuracy.wcr_without_worst_stream))
+        rows.append(rate(f"WCR without {worst}", rest))
         note += f" Stream {worst} is the one whose estimate is furthest off."
     return Table("Accuracy", note, ["", "Observed", "Estimated", "Difference, points"], rows)
 
@@ -113,6 +116,8 @@ def methods(report: Report) -> Table:
         "and 1 for perfect; average precision is of finding wrong words. Words are tagged at "
         f"{report.threshold:g}. Baselines were fitted on the bundle's training data."
     )
+    if decimal(report.token_nce) != decimal(report.methods[Method.MISHEARD].nce.value):
+        note += f" Over tokens, as sclite counts, Misheard's NCE is {decimal(report.token_nce)}."
     header = ["", "NCE", "ROC AUC", "Average precision", "Equal error", "Calib. error"]
     return Table("Word confidence", note + "".join(partial), [*header, "Tagging error"], rows)
 
@@ -139,15 +144,13 @@ def thresholds(report: Report) -> Table:
         row(
             f"{t.threshold:g}",
             *each(percent, [t.kept, t.wrong_among_kept, t.wrong_caught, t.right_lost]),
+            (percent, t.tagging_error),
         )
         for t in report.thresholds
     ]
-    return Table(
-        "Thresholds",
-        "Pick the row whose error you can bear, and pass it as --threshold.",
-        ["Threshold", "Words kept", "Wrong among kept", "Wrong words caught", "Right words lost"],
-        rows,
-    )
+    note = "Pick the row whose error you can bear, and pass it as --threshold."
+    header = ["Threshold", "Words kept", "Wrong among kept", "Wrong caught", "Right lost"]
+    return Table("Thresholds", note, [*header, "Mistagged"], rows)
 
 
 def rejection(report: Report) -> Table:
@@ -166,17 +169,27 @@ def rejection(report: Report) -> Table:
     }
     rows = [row(name, (percent, value)) for name, value in shares.items()]
     rows += [row(name, (decimal, value)) for name, value in measures.items()]
-    note = f"With --max-wrong-accepted {found.max_wrong_accepted:g}."
+    note = (
+        f"With --max-wrong-accepted {found.max_wrong_accepted:g}, "
+        f"{whole(found.accepted.value * report.utterances)} of {report.utterances:,} are accepted."
+    )
     return Table("Whole utterances", note, ["", "Value"], rows)
 
 
-def missed_words(report: Report) -> Table:
+def missed_words(report: Report) -> list[Table]:
+    usually = "Missed two times in three or more. Are they in the recogniser's lexicon?"
+    return [
+        _missed("Words missed most often", "Substituted or deleted.", report.missed_words),
+        _missed("Other words that are usually missed", usually, report.usually_missed_words),
+    ]
+
+
+def _missed(title: str, note: str, words: list[MissedWord]) -> Table:
     rows = [
         [
-            *row(w.word, *each(whole, [w.said, w.missed]), (percent, w.missed / w.said)),
+            *row(w.word, *each(whole, [w.said, w.missed])),
             Cell(", ".join(f"{word} ({count})" for word, count in w.heard_as)),
         ]
-        for w in report.missed_words
+        for w in words
     ]
-    header = ["Word", "Said", "Missed", "Share missed", "Most often heard as"]
-    return Table("Words missed most often", "Substituted or deleted.", header, rows)
+    return Table(title, note, ["Word", "Said", "Missed", "Most often heard as"], rows, (0, 3))

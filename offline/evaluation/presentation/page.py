@@ -4,7 +4,7 @@ import jinja2
 
 from misheard.models.text.display import printable
 from misheard.offline.evaluation.baselines import Method
-from misheard.offline.evaluation.presentation import charts, findings, papers, tables
+from misheard.offline.evaluation.presentation import charts, findings, papers, tables, verdict
 from misheard.offline.evaluation.report import Report
 
 
@@ -22,5 +22,10 @@ def render_page(report: Report) -> str:
         "percent": tables.percent,
     }
     return environment.get_template("report.html").render(
-        report=report, findings=findings, papers=papers, charts=charts, Method=Method
+        report=report,
+        in_short=verdict.in_short(report),
+        findings=findings,
+        papers=papers,
+        charts=charts,
+        Method=Method,
     )

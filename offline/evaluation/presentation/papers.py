@@ -46,7 +46,8 @@ def prediction(report: Report) -> Iterator[Table]:
     yield Table(
         "Cells that agree with the prediction",
         "The first paper's Table 1: the share of (AC, LC) cells whose WCR does not differ from "
-        "development at the 5% level. Ranges here are the lowest and highest set.",
+        "development at the 5% level. Its test takes words to be independent, so a few speakers "
+        "who are all easy or all hard fail many cells. Ranges are the lowest and highest set.",
         ["Sets × words", "LM-based LC", "Transcription-based LC"],
         rows,
     )

@@ -20,6 +20,7 @@ class Table(NamedTuple):
     note: str
     header: list[str]
     rows: list[list[Cell]]
+    text_columns: tuple[int, ...] = (0,)
 
 
 Format = Callable[[float], str]
@@ -66,7 +67,7 @@ def _cell(written: Format, value: Figure | float) -> Cell:
     low, high = (written(bound).rstrip("%") for bound in (value.low, value.high))
     if written in (decimal, change):
         low, high = (re.sub(r"\b0\.", ".", bound) for bound in (low, high))
-    return Cell(written(value.value), f"{low}–{high}" if value.low >= 0 else f"{low} to {high}")
+    return Cell(written(value.value), f"{low}–{high}" if low[0] not in "+−" else f"{low} to {high}")
 
 
 def _written(value: float, spec: str) -> str:

@@ -6,23 +6,20 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from misheard.models.text.display import printable
-from misheard.offline.evaluation.presentation import findings, papers
+from misheard.offline.evaluation.mistakes import Excerpt
+from misheard.offline.evaluation.presentation import findings, papers, verdict
 from misheard.offline.evaluation.presentation.tables import Cell, Table
 from misheard.offline.evaluation.report import Report
 
 _WIDTH = 110
+_NARROWEST = 80  # below this, numbers have to fold too
 _LISTED = 5
-_ROOMY_COLUMNS = 5  # with more, an interval goes below its value
-_NAME_WIDTH = 12  # kept for the first column, however many follow
 
 
 def print_report(report: Report) -> None:
     console = Console()
     console.width = min(console.width, _WIDTH)
     console.print(_text(findings.summary(report)))
-    for warning in report.warnings:
-        console.print(_text(f"Warning: {warning}", "bold yellow"))
-    missed = findings.missed_words(report)
     for table in [
         findings.counts(report),
         findings.rates(report),
@@ -33,40 +30,64 @@ def print_report(report: Report) -> None:
         findings.rejection(report),
         *papers.prediction(report),
         *papers.tag_pairs(report),
-        missed._replace(rows=missed.rows[:_LISTED]),
+        *(table._replace(rows=table.rows[:_LISTED]) for table in findings.missed_words(report)),
     ]:
         if table.rows:
             console.print(_text(""), _text(table.title, "bold"), sep="\n")
-            console.print(_grid(table, console.width))
+            console.print(_grid(table, console))
             console.print(_text(table.note, "dim"))
     _print_mistakes(console, report)
+    # Last, because the end is what stays on the screen.
+    if sentences := verdict.in_short(report):
+        bullets = Grid.grid(padding=(0, 1))
+        for sentence in sentences:
+            bullets.add_row("-", _text(sentence))
+        console.print(_text(""), _text("In short", "bold"), bullets, sep="\n")
+    for warning in report.warnings:
+        console.print(_text(""), _text(f"Warning: {warning}", "bold yellow"), sep="\n")
 
 
-def _grid(table: Table, room: int) -> Grid:
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    roomy = len(table.header) <= _ROOMY_COLUMNS
-    share = max((room - _NAME_WIDTH) // (len(table.header) - 1) - 2, 1)
-    layout, width = (" ({})", None) if roomy else ("\n{}", share)
-    grid.add_column(table.header[0], overflow="fold")
-    for name in table.header[1:]:
-        grid.add_column(name, justify="right", overflow="fold", max_width=width)
-    for cells in table.rows:
-        grid.add_row(*(_cell(cell, layout) for cell in cells))
+def _grid(table: Table, console: Console) -> Grid:
+    """The roomiest layout that fits: headings wrap first, then intervals go below their values."""
+    unbounded = console.options.update_width(2 * _WIDTH)
+    for layout, wrap_headings in (" ({})", False), (" ({})", True), ("\n{}", True):
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for index, name in enumerate(table.header):
+            is_text = index in table.text_columns
+            grid.add_column(
+                "\n".join(name.rsplit(" ", 1)) if wrap_headings else name,
+                justify="left" if is_text else "right",
+                overflow="fold",
+                no_wrap=not is_text and console.width >= _NARROWEST,
+            )
+        for cells in table.rows:
+            grid.add_row(*(_cell(cell, layout) for cell in cells))
+        if console.measure(grid, options=unbounded).maximum <= console.width:
+            break
     return grid
 
 
 def _cell(cell: Cell, layout: str) -> Text:
-    return _text(cell.text).append(layout.format(cell.interval) if cell.interval else "", "dim")
+    interval = cell.interval.replace(" to ", "…") if "\n" in layout else cell.interval
+    return _text(cell.text).append(layout.format(interval) if interval else "", "dim")
 
 
 def _print_mistakes(console: Console, report: Report) -> None:
     if report.confident_mistakes:
         console.print(_text(""), _text("Confident mistakes", "bold"), sep="\n")
     for mistake in report.confident_mistakes[:_LISTED]:
-        word = _text(f"[{mistake.word}]", "bold red")
         console.print(_text(f"{mistake.id}, at confidence {mistake.confidence:.3f}", "dim"))
-        console.print(_text(f"  heard: {mistake.before}"), word, _text(mistake.after))
-        console.print(_text(f"  said:  {mistake.reference}"))
+        lines = Grid.grid(padding=(0, 1))
+        lines.add_column(no_wrap=True)
+        lines.add_column(overflow="fold")
+        lines.add_row("  heard:", _excerpt(mistake.heard, "bold red"))
+        lines.add_row("  said:", _excerpt(mistake.said, "bold green"))
+        console.print(lines)
+
+
+def _excerpt(excerpt: Excerpt, style: str) -> Text:
+    parts = _text(excerpt.before), _text(f"[{excerpt.word}]", style), _text(excerpt.after)
+    return Text(" ").join(filter(None, parts))
 
 
 def _text(text: str, style: str = "") -> Text:

@@ -8,10 +8,15 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from misheard.models.bundle import load_bundle
+from misheard.models.policy import Policy
 from misheard.models.record import Record
 from misheard.offline.cli import main
 from misheard.offline.corpus.reading import read_corpus
+from misheard.offline.evaluation.baselines import Method
 from misheard.offline.evaluation.held_out import held_out_nce
+from misheard.offline.evaluation.presentation.verdict import in_short
+from misheard.offline.evaluation.report import evaluate
+from misheard.offline.evaluation.resampling import Figure
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -65,11 +70,30 @@ def test_the_reports_parts_agree_with_each_other(full):
     assert report["evidence"]["bare_text"]["nce_change"]["high"] < 0
     assert sum(each["count"] for each in ours["reliability"]) == report["words"]
     assert report["methods"]["guessing"]["tagging_gain"]["value"] == 0
+    assert any(0.9 <= row["wrong_caught"] < 0.92 for row in report["thresholds"])
     seen = accuracy["observed"]
     said = seen["correct"] + seen["substituted"] + seen["deleted"]
     assert sum(stream["reference_words"] for stream in accuracy["streams"]) == said
     assert accuracy["wcr"]["observed"]["value"] == pytest.approx(seen["correct"] / said)
     assert report["prediction"]["whole"]["observed"] == pytest.approx(accuracy["wcr"]["observed"])
+
+
+def test_the_lead_over_a_baseline_is_on_the_words_that_it_covers(run, records):
+    some = [replace(record, phones=None) for record in records]
+    some[::2] = [replace(record, nbest=None) for record in some[::2]]
+    report = json.loads(run(some, "--json").stdout)
+    half = json.loads(run(some[1::2], "--json").stdout)["methods"]
+    lead = half["misheard"]["nce"]["value"] - half["nbest_count"]["nce"]["value"]
+    assert report["nce_lead"]["nbest_count"]["value"] == pytest.approx(lead, abs=0.01)
+
+
+def test_the_summary_says_what_the_figures_say(records, small_bundle):
+    report = evaluate(load_bundle(small_bundle), records, Policy(threshold=0.55))
+    leads = {Method.GUESSING: Figure(0.4, 0.3, 0.5), Method.KALDI_STYLE: Figure(-0.02, -0.1, 0.1)}
+    text = " ".join(in_short(replace(report, too_small=False, nce_lead=leads)))
+    assert "0.020 below the best baseline, “Kaldi-style”, which could be chance." in text
+    assert "A threshold of 0.55 catches" in text
+    assert in_short(replace(report, too_small=True)) == []
 
 
 def test_held_out_nce_is_the_reports(full, small_bundle, records):

@@ -3,7 +3,7 @@ import pytest
 
 from misheard.offline.corpus.reading import read_corpus
 from misheard.offline.evaluation.labelled import label
-from misheard.offline.evaluation.measures import measure
+from misheard.offline.evaluation.methods import token_nce
 from tests.sclite import sclite_edits, sclite_nce
 
 
@@ -21,6 +21,6 @@ def test_counts_labels_and_nce_equal_sclites(shared, tmp_path, corpus):
         [record.words[word].confidence for word in pair.token_word]
         for record, pair in zip(labelled.records, pairs, strict=True)
     ]
-    correct = np.concatenate([pair.token_outcome == 0 for pair in pairs])
     expected = sclite_nce(tmp_path, *sides, by_token)
-    assert measure(np.concatenate(by_token), correct).nce == pytest.approx(expected, abs=0.002)
+    by_word = np.array([word.confidence for record in labelled.records for word in record.words])
+    assert token_nce(labelled, by_word) == pytest.approx(expected, abs=0.002)
