@@ -44,8 +44,8 @@ def corrected_wcr(
     observed_wcr, observed_shifts = _ratio(observed, words)
     estimated_wcr, estimated_shifts = _ratio(estimated, expected_words)
     mid = observed_wcr + traffic_estimate - estimated_wcr
-    margin = _margin(observed_shifts - estimated_shifts, words, audit, drawn)
-    return Interval(*(min(max(bound, 0.0), 1.0) for bound in (mid - margin, mid, mid + margin)))
+    below, above = _margins(observed_shifts - estimated_shifts, words, audit, drawn)
+    return Interval(*(min(max(bound, 0.0), 1.0) for bound in (mid - below, mid, mid + above)))
 
 
 def _ratio(amounts: Doubles, words: Doubles) -> tuple[float, Doubles]:
@@ -54,15 +54,16 @@ def _ratio(amounts: Doubles, words: Doubles) -> tuple[float, Doubles]:
     return ratio, (amounts - ratio * words) / words.sum()
 
 
-def _margin(
+def _margins(
     shifts: Doubles, words: Doubles, audit: Collection[Transcribed], drawn: Mapping[int, float]
-) -> float:
-    """Half the interval: the luck of the draw, and the speakers whom the audit misrepresents.
+) -> tuple[float, float]:
+    """Below and above: the luck of the draw, and the speakers whom the audit misrepresents.
 
     A speaker's utterances share a bias. That cancels as far as the transcripts are those of the
     traffic's own draw, and counts in full where they lag or skip speakers.
     """
-    draw_variance = float(shifts @ shifts) * len(shifts) / (len(shifts) - 1)
+    draw_freedom = len(shifts) - 1
+    draw_variance = float(shifts @ shifts) * len(shifts) / draw_freedom
     total = float(words.sum())
     spread = measure_spread(
         speaker_totals(audit, shifts * total),
@@ -72,10 +73,12 @@ def _margin(
     )
     speaker_variance = spread.variance * _misrepresentation(audit, drawn)
     variance = draw_variance + speaker_variance
-    # Satterthwaite's degrees of freedom: a variance that rests on a few odd utterances has few.
-    unsteadiness = len(shifts) * float(np.var(shifts**2)) / 2 + speaker_variance**2 / spread.freedom
-    freedom = variance**2 / unsteadiness if unsteadiness else math.inf
-    return t_quantile(0.975, max(min(freedom, len(shifts) - 1), 4)) * math.sqrt(variance)
+    unsteadiness = draw_variance**2 / draw_freedom + speaker_variance**2 / spread.freedom
+    t = t_quantile(0.975, variance**2 / unsteadiness if unsteadiness else math.inf)  # Satterthwaite
+    # A few utterances lose long stretches of speech, and an audit that misses them looks both
+    # better and surer than it should. So the lower bound allows for one more like the worst seen.
+    worst = -float(shifts.min())
+    return worst + t * math.sqrt(variance + worst**2), t * math.sqrt(variance)
 
 
 def _misrepresentation(audit: Collection[Transcribed], drawn: Mapping[int, float]) -> float:

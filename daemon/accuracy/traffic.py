@@ -92,4 +92,5 @@ class Traffic(Struct):
         self.recent.add(words, correct, words, window)
         if result.audit and words:
             self.audit_span.note_draw(fingerprint(speaker), words)
-        self.audit_span.add(words if result.audit else 0.0, correct, words, window)
+        # An empty utterance takes room too, as it does among the references.
+        self.audit_span.add(max(words, 1.0) if result.audit else 0.0, correct, words, window)

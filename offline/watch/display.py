@@ -74,7 +74,7 @@ def _figure_cells(figures: Figures) -> list[str]:
 def _corrected(report: Report) -> Text:
     if (wcr := report.corrected) is None:
         return Text()
-    return Text(f"corrected {wcr.mid:.1%} ±{100 * max(wcr.high - wcr.mid, wcr.mid - wcr.low):.1f}")
+    return Text(f"corrected {wcr.mid:.1%}\n({wcr.low:.1%} to {wcr.high:.1%})")
 
 
 def _diagnosis(report: Report) -> Text:

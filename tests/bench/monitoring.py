@@ -1,11 +1,14 @@
-"""How well the corrected WCR and the diagnosis work on real speech.
+"""The figures in docs/monitoring.md: how well accuracy is followed on real speech.
 
-    python -m tests.bench.monitoring
+    python -m tests.bench.monitoring [estimate] [audits] [diagnosis] [training]
 
-Each corpus is scored once; audits and windows are then simulated from its counts.
+Each corpus is scored once; audits and windows are then simulated from its counts. `training` runs
+the simulations on training speakers, and is the one to choose settings by.
 """
 
+import functools
 import random
+import sys
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
@@ -24,6 +27,7 @@ from tests.bench.harness import CORPORA, bundle_for
 TRIALS = 1000
 AUDIT_RATE = 0.05
 WINDOWS = (1000, 5000)
+BROKEN_CALL = "4346923"  # the recogniser gave no words for half of it
 MISMATCHES = ("acoustic_mismatch", "both")
 
 
@@ -33,8 +37,14 @@ class Utterance(NamedTuple):
     counts: ReferenceCounts
 
 
-def counted(bundle, name):
-    records = read_corpus([CORPORA / f"{name}.jsonl.gz"])
+@functools.cache
+def bundle_of(name):
+    return load_bundle(bundle_for(name.partition("/")[0]))
+
+
+@functools.cache
+def counted(name):
+    bundle, records = bundle_of(name), read_corpus([CORPORA / f"{name}.jsonl.gz"])
     return [
         Utterance(
             record.id,
@@ -47,6 +57,17 @@ def counted(bundle, name):
 
 def total(utterances, field):
     return sum(getattr(utterance.counts, field) for utterance in utterances)
+
+
+def observed_and_estimated(utterances):
+    return (
+        total(utterances, "observed") / total(utterances, "words"),
+        total(utterances, "estimated") / total(utterances, "estimated_words"),
+    )
+
+
+def whole_calls():
+    return [each for each in counted("earnings21/test") if each.speaker != BROKEN_CALL]
 
 
 def by_speaker(utterances):
@@ -64,14 +85,14 @@ def textbook_interval(audit):
     return wcr - margin, wcr + margin
 
 
-def audit_intervals(audit, draw, estimate):
+def audit_intervals(audit, draw, estimated):
     """The corrected WCR's interval, and two from the audit alone."""
     drawn = Counter()
     for entry in draw:
         drawn[entry.speaker] += entry.counts.estimated_words
     # An estimate of zero throughout leaves the same method with the audit alone.
     blind = [replace(entry, counts=replace(entry.counts, estimated=0.0)) for entry in audit]
-    corrected, alone = corrected_wcr(audit, estimate, drawn), corrected_wcr(blind, 0.0, drawn)
+    corrected, alone = corrected_wcr(audit, estimated, drawn), corrected_wcr(blind, 0.0, drawn)
     return {
         "corrected": (corrected.low, corrected.high),
         "audit alone, same method": (alone.low, alone.high),
@@ -81,8 +102,7 @@ def audit_intervals(audit, draw, estimate):
 
 def simulate_audits(name, utterances, speakers_transcribed=1.0):
     """How often each interval holds the truth, and its mean width."""
-    truth = total(utterances, "observed") / total(utterances, "words")
-    estimate = total(utterances, "estimated") / total(utterances, "estimated_words")
+    truth, estimated = observed_and_estimated(utterances)
     speakers = by_speaker(utterances)
     entries = [Transcribed(n, each.counts) for n, spoken in enumerate(speakers) for each in spoken]
     rng, trials = random.Random(0), []
@@ -90,8 +110,8 @@ def simulate_audits(name, utterances, speakers_transcribed=1.0):
         draw = [entry for entry in entries if rng.random() < AUDIT_RATE]
         reached = rng.sample(range(len(speakers)), round(speakers_transcribed * len(speakers)))
         audit = [entry for entry in draw if entry.speaker in reached]
-        trials.append(audit_intervals(audit, draw, estimate))
-    print(f"{name}: true WCR {truth:.1%}, estimated {estimate:.1%}")
+        trials.append(audit_intervals(audit, draw, estimated))
+    print(f"{name}: true WCR {truth:.1%}, estimated {estimated:.1%}")
     for method in trials[0]:
         low, high = np.array([trial[method] for trial in trials]).T
         held = np.mean((low <= truth) & (truth <= high))
@@ -203,23 +223,54 @@ def follow(name, bundle, utterances):
         print(f"  window {window}: {dict(states)}, ending {monitor.diagnosis()}")
 
 
-def main():
-    earnings = load_bundle(bundle_for("earnings21"))
-    calls = counted(earnings, "earnings21/test")
-    simulate_audits("5% audits of earnings21/test", calls)
-    simulate_audits("the same, with half of the calls transcribed", calls, 0.5)
-    whole_calls = [utterance for utterance in calls if utterance.speaker != "4346923"]
-    simulate_audits("the same, less call 4346923", whole_calls)
+def estimate():
+    """Estimated against observed WCR, in all and by stream. Here each stream is one speaker."""
+    broken = [each for each in counted("earnings21/test") if each.speaker == BROKEN_CALL]
+    names = "librispeech/test", "librispeech/noisy", "an4/test", "earnings21/test"
+    sets = {name: counted(name) for name in names}
+    sets[f"earnings21/test, less call {BROKEN_CALL}"] = whole_calls()
+    sets[f"earnings21/test, call {BROKEN_CALL}"] = broken
+    print("| set | observed | estimated | difference | by stream | always development | ratio |")
+    for name, utterances in sets.items():
+        observed, estimated = 100 * np.array(observed_and_estimated(utterances))
+        seen, hoped = 100 * np.array(list(map(observed_and_estimated, by_speaker(utterances)))).T
+        development = 100 * bundle_of(name).development.wcr
+        ours, constant = np.median(abs(hoped - seen)), np.median(abs(development - seen))
+        print(
+            f"| {name} | {observed:.1f} | {estimated:.1f} | {estimated - observed:+.2f} "
+            f"| {ours:.2f} | {constant:.2f} | {ours / constant:.2f} |"
+        )
 
-    bundle = load_bundle(bundle_for("librispeech"))
-    clean, noisy = counted(bundle, "librispeech/test"), counted(bundle, "librispeech/noisy")
-    simulate_audits("5% audits of librispeech/test", clean)
-    simulate_audits("the same, with half of the speakers transcribed", clean, 0.5)
+
+def audits():
+    simulate_audits("5% audits of earnings21/test", counted("earnings21/test"))
+    for name, utterances in (
+        (f"earnings21/test, less call {BROKEN_CALL}", whole_calls()),
+        ("librispeech/test", counted("librispeech/test")),
+    ):
+        simulate_audits(name, utterances)
+        simulate_audits("the same, with half of the speakers transcribed", utterances, 0.5)
+
+
+def diagnosis():
+    bundle, clean = bundle_of("librispeech"), counted("librispeech/test")
     simulate_windows("matched speech, librispeech/test", bundle, clean)
-    simulate_switch(bundle, clean, noisy)
+    simulate_switch(bundle, clean, counted("librispeech/noisy"))
     follow("its hardest third", bundle, hardest_third(clean))
     simulate_windows("its hardest third, resampled", bundle, hardest_third(clean))
+    for name in "earnings21/test", "an4/test":
+        simulate_windows(name, bundle_of(name), counted(name))
+    simulate_windows(f"earnings21, less call {BROKEN_CALL}", bundle_of("earnings21"), whole_calls())
+
+
+def training():
+    for name in "librispeech/train", "earnings21/train", "an4/train":
+        simulate_audits(f"5% audits of {name}", counted(name))
+        simulate_windows(name, bundle_of(name), counted(name))
+        simulate_windows("its hardest third", bundle_of(name), hardest_third(counted(name)))
 
 
 if __name__ == "__main__":
-    main()
+    experiments = {each.__name__: each for each in (estimate, audits, diagnosis, training)}
+    for name in sys.argv[1:] or experiments:
+        experiments[name]()

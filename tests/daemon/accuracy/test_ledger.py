@@ -3,6 +3,7 @@ import random
 import pytest
 
 from misheard.daemon.accuracy.ledger import Event, Ledger
+from misheard.models.result import Estimate
 from tests.accounts import counts, report, result, save, transcribe
 
 
@@ -33,6 +34,13 @@ def test_saved_size_is_bounded_whatever_comes():
     for number in range(5000):
         ledger.add_result("ivr", result((0.5,) * (number % 2), audit=number % 3 == 0))
         transcribe(ledger, number, counts(0, 0.0, words=0))
+    assert sum(len(row.data) for row in save(ledger)) < 12_000
+
+
+def test_saved_size_is_bounded_when_many_speakers_say_next_to_nothing():
+    ledger, silence = Ledger(100), Estimate(0.0, 0.0, 0.0, 0.001)
+    for number in range(5000):
+        ledger.add_result("ivr", result((), audit=True, estimated=silence), str(number))
     assert sum(len(row.data) for row in save(ledger)) < 12_000
 
 

@@ -85,14 +85,31 @@ def biased_audit(rng, speakers, spread):
             yield Transcribed(speaker, ReferenceCounts(20, correct, None, 20 * (rate + 0.1), 20))
 
 
-@pytest.mark.parametrize(("speakers", "spread"), [(1, 0.02), (10, 0.05), (120, 0.05)])
-def test_the_interval_holds_the_truth_though_speakers_differ(speakers, spread):
+@pytest.mark.parametrize(("speakers", "width"), [(1, 0.3), (10, 0.1), (120, 0.05)])
+def test_the_interval_holds_the_truth_though_speakers_differ(speakers, width):
     rng = np.random.default_rng(0)
     others = dict.fromkeys(range(1000, 1500), 20.0)  # the transcripts lag: these are still to come
-    audits = (list(biased_audit(rng, speakers, spread)) for _ in range(300))
+    audits = (list(biased_audit(rng, speakers, 0.05)) for _ in range(300))
     intervals = [corrected_wcr(audit, 0.8, others) for audit in audits]
     assert np.mean([wcr.low <= 0.7 <= wcr.high for wcr in intervals]) >= 0.91
-    assert np.mean([wcr.high - wcr.low for wcr in intervals]) < 0.2
+    assert np.mean([wcr.high - wcr.low for wcr in intervals]) < width
+
+
+def test_the_interval_holds_the_truth_though_a_few_utterances_lose_much():
+    rng = np.random.default_rng(0)
+    lost = rng.geometric(1 / 30, 5000) * (rng.random(5000) < 0.02)
+    correct = rng.binomial(20, 0.9, 5000)
+    traffic = [
+        Transcribed(speaker, ReferenceCounts(20 + int(gone), int(right), None, 18.0, 20.0))
+        for speaker, (gone, right) in enumerate(zip(lost, correct, strict=True))
+    ]
+    truth, held, held_if_symmetric = correct.sum() / (20 + lost).sum(), [], []
+    for _ in range(400):
+        audit = [traffic[index] for index in rng.choice(5000, 250, replace=False)]
+        wcr = corrected_wcr(audit, 0.9, {entry.speaker: 20.0 for entry in audit})
+        held.append(wcr.low <= truth <= wcr.high)
+        held_if_symmetric.append(abs(truth - wcr.mid) <= wcr.high - wcr.mid)
+    assert np.mean(held) > 0.9 > np.mean(held_if_symmetric) + 0.03
 
 
 def test_the_interval_widens_when_the_transcripts_skip_speakers():
@@ -107,7 +124,7 @@ def test_the_interval_widens_when_the_transcripts_skip_speakers():
         wcr = report(ledger).corrected
         assert wcr.mid == pytest.approx(0.75)
         widths.append(wcr.high - wcr.low)
-    assert widths[0] == pytest.approx(2 * 1.96 * 0.05 / 400**0.5, rel=0.01)
+    assert widths[0] == pytest.approx(2 * 1.96 * 0.05 / 400**0.5, rel=0.02)
     assert widths[1] > 2 * widths[0] * 10**0.5  # twice what a tenth of the words would explain
 
 
