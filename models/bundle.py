@@ -27,7 +27,7 @@ from misheard.models.storage import load_tree, save_tree
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_TABLES_PREFIX = "tables-"
+_TABLES_PREFIX = "misheard-tables-"
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,9 @@ def save_bundle(bundle: Bundle, path: Path, inputs: Sequence[Path] = ()) -> Bund
     tables = Path(tempfile.mkdtemp(prefix=_TABLES_PREFIX, dir=path))
     try:
         tables.chmod(path.stat().st_mode)
-        content = save_tree(bundle, tables, "bundle")
+        content = save_tree(replace(bundle, id=""), tables, "bundle")
         checksums = {file.name: _checksum(file) for file in sorted(tables.iterdir())}
-        digest = hashlib.sha256(msgspec.json.encode([content, checksums])).hexdigest()[:6]
+        digest = _digest(content, checksums)
         sources = [
             {"name": source.name} | ({"sha256": _checksum(source)} if source.is_file() else {})
             for source in inputs
@@ -124,6 +124,8 @@ def load_bundle(path: Path | str) -> Bundle:
             f"{path} has bundle format {version}; this release reads format {FORMAT_VERSION}"
         )
     manifest = _read_manifest(path, _Manifest)
+    if _digest(manifest.content, manifest.checksums) != manifest.id:
+        raise MisheardError(f"{path} is damaged: {MANIFEST} does not match the bundle's id")
     tables = path / Path(manifest.tables).name
     try:
         for name, checksum in manifest.checksums.items():
@@ -141,6 +143,10 @@ def _read_manifest(path: Path, kind: type[Any]) -> Any:
         raise MisheardError(f"{path} is not a bundle: it has no {MANIFEST}") from error
     except msgspec.MsgspecError as error:
         raise MisheardError(f"{path / MANIFEST} is not a bundle's manifest: {error}") from error
+
+
+def _digest(content: dict[str, Any], checksums: dict[str, str]) -> str:
+    return hashlib.sha256(msgspec.json.encode([content, checksums])).hexdigest()[:6]
 
 
 def _checksum(file: Path) -> str:

@@ -29,14 +29,15 @@ class LexiconTree(NamedTuple):
 
 
 def build_tree(language: Language) -> LexiconTree:
-    """Grow the tree a level at a time."""
+    """Grow the tree a level at a time. Words hidden from a training fold have no name or leaf."""
     lexicon = language.lexicon
     word_ids = np.arange(len(language.vocabulary), dtype=np.int32)
     variant_word = word_ids.repeat(np.diff(lexicon.variant_start))
     prior = np.exp(_LOOKAHEAD_POWER * language.ngrams.unigram_log_prob[variant_word])
     lengths = np.diff(lexicon.phone_start)
     by_prior = np.argsort(-prior, kind="stable")
-    by_prior = by_prior[lengths[by_prior] <= _DEPTH]
+    is_named = np.array([bool(word) for word in language.vocabulary.words])
+    by_prior = by_prior[(lengths[by_prior] <= _DEPTH) & is_named[variant_word[by_prior]]]
     node_of = np.zeros(len(prior), np.int64)
     parents, units, lookaheads, nodes = [], [np.zeros(1, np.int32)], [np.ones(1, np.float32)], 1
     for depth in range(_DEPTH):

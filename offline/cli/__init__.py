@@ -44,6 +44,10 @@ class _LazyGroup(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
+        except click.MissingParameter:
+            raise  # the usage line helps here
+        except click.BadParameter as error:
+            raise click.ClickException(printable(error.format_message())) from error
         except MisheardError as error:
             raise click.ClickException(printable(str(error))) from error
         except OSError as error:

@@ -20,6 +20,7 @@ from misheard.models.meta.tree import build_tree
 from misheard.models.record import Record
 from misheard.offline.progress import progress
 from misheard.offline.training.combiner import ROUNDS
+from misheard.offline.training.confusability import without_rivals
 from misheard.offline.training.history import HistoryCounter
 from misheard.offline.training.language import estimate_ngrams
 from misheard.offline.training.meta_models import PASSES, MetaTrainer
@@ -89,13 +90,17 @@ class Tables:
 
     def knowledge(self, without: int | None = None) -> Knowledge:
         """The tables from every fold but one, or from all."""
-        language, models = self.language_without(without), None
+        language, confusability, models = self.language_without(without), self._confusability, None
+        if language is not self._language:
+            confusability = without_rivals(
+                confusability, np.array([not word for word in language.vocabulary.words])
+            )
         if self._meta is not None:
             models = self._meta.models(np.flatnonzero(self._phone_fold == without), self._alpha)
             if language is not self._language:
                 models = replace(models, tree=build_tree(language))
         history = self._history.count(self._fold != without)
-        return Knowledge(language, self._confusability, history, models)
+        return Knowledge(language, confusability, history, models)
 
     def language_without(self, fold: int | None) -> Language:
         """A language made from the references must not know the fold's sentences or its words."""
