@@ -5,7 +5,8 @@ MAX_RECORDS = 10_000
 """Utterances in one message."""
 MAX_WORDS = 50_000
 """About five hours of speech."""
-MAX_WORD_CHARS = 256
+MAX_WORD_CHARS = 2_048
+"""Whisper can loop for a whole window without writing a space."""
 MAX_TEXT_CHARS = 500_000
 """For a hypothesis, a reference or one N-best entry."""
 MAX_NBEST = 10_000

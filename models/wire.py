@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from misheard.models import limits
 from misheard.models.dialects import DIALECTS, whisper, wyoming
 from misheard.models.dialects.document import Document, decoder, open_document
-from misheard.models.dialects.words import plain_words
 from misheard.models.errors import Reason, RecordError
 from misheard.models.record import Record, Word
+from misheard.models.text.normalise import split_words
 from misheard.models.validation import (
     SURELY_SMALL_BYTES,
     ValidRecord,
@@ -91,23 +91,28 @@ def _plain(value: object) -> object:
 
 def _native(payload: bytes | Raw, packed: bool) -> Record:
     check, decode = _NATIVE[packed]
-    text = check(payload).text
+    sent = check(payload)
     record: Record = decode(payload)
     if record.words is None and all(getattr(record, field) is None for field in _CONTENT):
         detail = "no words, text, nbest, phones or reference, and no known recogniser's output"
         raise msgspec.ValidationError(detail)
-    if text and len(text) > limits.MAX_WORD_CHARS and record.words:
-        record = _without_long_words(record, record.words)
+    text = sent.text if sent.words is None else None
+    if text and (len(text) > limits.MAX_WORD_CHARS or not text.isascii()):
+        record = _split_again(record, text)
     if len(payload) > SURELY_SMALL_BYTES:
         check_totals(record)
     return record
 
 
-def _without_long_words(record: Record, words: tuple[Word, ...]) -> Record:
-    """A long `text` in a script without spaces is not one word, but a word for each character."""
-    if max(len(word.word) for word in words) <= limits.MAX_WORD_CHARS:
+def _split_again(record: Record, text: str) -> Record:
+    """A `text` in a script without spaces is not one word, but a word for each character."""
+    words = split_words(text)
+    if (
+        len(words) == len(record.words or ())
+        and max(map(len, words), default=0) <= limits.MAX_WORD_CHARS
+    ):
         return record
-    return checked(replace(record, words=plain_words(" ".join(word.word for word in words))))
+    return checked(replace(record, words=tuple(map(Word, words))))
 
 
 def _any_dialect(payload: bytes, packed: bool) -> list[Record]:

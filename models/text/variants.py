@@ -92,6 +92,9 @@ _SPELLING_RULES = (
     ("^cosy", "cozy"),
     ("^axe$", "ax"),
     ("^adviser", "advisor"),
+    ("^(caf|clich|fianc|saut|souffl|matin)é", r"\1e"),
+    ("^naïve", "naive"),
+    ("^façade", "facade"),
 )
 _SPELLINGS = [(re.compile(pattern), american) for pattern, american in _SPELLING_RULES]
 _ANY_SPELLING = re.compile("|".join(pattern for pattern, _ in _SPELLING_RULES))

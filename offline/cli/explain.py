@@ -4,11 +4,9 @@ from pathlib import Path
 
 import click
 
-from misheard.models.bundle import load_bundle
 from misheard.models.errors import MisheardError
 from misheard.models.text.display import printable
 from misheard.offline.cli.options import bundle_option
-from misheard.offline.tables.explanation import explain_pair, explain_phone, explain_word, find_word
 
 
 @click.command()
@@ -29,6 +27,14 @@ def command(bundle: Path, phone: str | None, words: tuple[str, ...]) -> None:
     """
     if len(words) > 2 or bool(words) == (phone is not None):
         raise MisheardError("give one word, two words, or --phone")
+    from misheard.models.bundle import load_bundle
+    from misheard.offline.tables.explanation import (
+        explain_pair,
+        explain_phone,
+        explain_word,
+        find_word,
+    )
+
     loaded = load_bundle(bundle)
     ids = [find_word(loaded.language, word) for word in words]
     if phone is None:

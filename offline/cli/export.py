@@ -4,10 +4,8 @@ from pathlib import Path
 
 import click
 
-from misheard.models.bundle import load_bundle
 from misheard.models.text.display import printable
 from misheard.offline.cli.options import bundle_option
-from misheard.offline.tables.spreadsheets import export_tables
 
 
 @click.command()
@@ -23,6 +21,9 @@ def command(bundle: Path, directory: Path) -> None:
     Example:
       misheard export --bundle calls tables/
     """
+    from misheard.models.bundle import load_bundle
+    from misheard.offline.tables.spreadsheets import export_tables
+
     loaded = load_bundle(bundle)
     for path in export_tables(loaded, directory):
         click.echo(printable(str(path)))

@@ -1,15 +1,15 @@
 """`misheard predict`"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
-from misheard.models.bundle import load_bundle
 from misheard.models.errors import MisheardError
 from misheard.offline.cli.options import bundle_option
-from misheard.offline.tables.layout import columns
-from misheard.offline.tables.prediction import Prediction, predict_text, read_sentences
+
+if TYPE_CHECKING:
+    from misheard.offline.tables.prediction import Prediction
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -53,6 +53,12 @@ def command(
     """
     if lm and text:
         raise MisheardError("give --lm or --text, not both")
+    import msgspec
+
+    from misheard.models.bundle import load_bundle
+    from misheard.offline.corpus.sentences import read_sentences
+    from misheard.offline.tables.prediction import predict_text
+
     sentences = read_sentences(textfile)
     loaded = load_bundle(bundle)
     table, language, confusability = loaded.wcr_table, loaded.language, loaded.confusability
@@ -75,7 +81,9 @@ def command(
         click.echo("\n".join(_describe(prediction, before)))
 
 
-def _describe(prediction: Prediction, before: float | None) -> list[str]:
+def _describe(prediction: "Prediction", before: float | None) -> list[str]:
+    from misheard.offline.tables.layout import columns
+
     low, high = prediction.interval
     speakers = "1 speaker" if prediction.speakers == 1 else f"{prediction.speakers} speakers"
     lines = [

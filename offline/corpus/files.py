@@ -66,6 +66,8 @@ def find_files(paths: Iterable[Path], suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def open_file(path: Path) -> InputFile:
+    if AUDIO_SUFFIX.search(path.name):
+        raise MisheardError(f"{path}: this is audio, not text; `misheard listen` decodes audio")
     data = sys.stdin.buffer.read() if path == _STANDARD_INPUT else path.read_bytes()
     try:
         return InputFile(path, gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)

@@ -15,7 +15,7 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".msgpack")
 _LOOKS_LIKE_JSON = re.compile(rb'[^\x21-\x7e]*(\{[\s\0]*["}]|\[[\s\0]*[{\]])')
 _START = re.compile(r"[^\s,\[\]\ufeff]")  # an array's items are read as documents of their own
 _WHOLE_LINE = re.compile(r"\{[^\n]*\n?")
-_SPLITTER = json.JSONDecoder()
+_SPLITTER = json.JSONDecoder(parse_constant=lambda _: None)  # Python writes NaN for no number
 
 
 def is_json(file: InputFile) -> bool:
@@ -38,9 +38,10 @@ def _read_documents(file: InputFile) -> Iterator[Record]:
     while start := _START.search(text, position):
         line = _WHOLE_LINE.match(text, start.start()) if by_line else None
         try:
-            position = line.end() if line else _SPLITTER.raw_decode(text, start.start())[1]
-            payload = text[start.start() : position].encode(errors="surrogateescape")
-            yield from decode_file_payload(payload)
+            document, position = (
+                (line[0], line.end()) if line else _next_document(text, start.start())
+            )
+            yield from decode_file_payload(document.encode(errors="surrogateescape"))
         except RecordError as error:
             if line and error.reason == Reason.MALFORMED:
                 by_line, position = False, start.start()
@@ -54,6 +55,14 @@ def _read_documents(file: InputFile) -> Iterator[Record]:
         except (RecursionError, ValueError):
             cause = "not valid JSON, or its nesting is too deep"
             raise file.error(_line_at(text, start.start()), cause) from None
+
+
+def _next_document(text: str, start: int) -> tuple[str, int]:
+    """The document at `start` as strict JSON, and where it ends."""
+    value, end = _SPLITTER.raw_decode(text, start)
+    document = text[start:end]
+    is_strict = "NaN" not in document and "Infinity" not in document
+    return document if is_strict else json.dumps(value, ensure_ascii=False), end
 
 
 def _line_at(text: str, position: int) -> int:

@@ -12,6 +12,7 @@ from misheard.offline.corpus.utterances import Utterance
 
 _PARAGRAPH_WORDS = 60
 _PAUSE_SECONDS = 0.5
+_FULL_STOPS = (".", "?", "!", "。")
 
 
 class _Word(NamedTuple):
@@ -69,12 +70,13 @@ def _paragraphs(utterance: Utterance, result: Result, unsure_below: float) -> It
 
 
 def _break_up(words: Sequence[TaggedWord]) -> Iterator[Sequence[TaggedWord]]:
-    """Paragraphs of a long recording, each ending at a full stop or a pause where there is one."""
+    """Paragraphs of a long recording, each ending at a full stop, or at a pause if it has none."""
     start = 0
+    is_punctuated = any(word.word.endswith(_FULL_STOPS) for word in words)
     for index in range(1, len(words)):
         before, word = words[index - 1], words[index]
         pauses = (word.start or 0) - (before.end or word.start or 0) >= _PAUSE_SECONDS
-        ends = pauses or before.word.endswith((".", "?", "!", "。"))
+        ends = before.word.endswith(_FULL_STOPS) if is_punctuated else pauses
         if index - start >= (_PARAGRAPH_WORDS if ends else 3 * _PARAGRAPH_WORDS):
             yield words[start:index]
             start = index

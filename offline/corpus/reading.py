@@ -45,6 +45,8 @@ def read_utterances(
 def _join(paths: Sequence[Path]) -> list[Utterance]:
     origins: dict[_Key, Utterance] = {}
     files = read_hypotheses(paths)
+    if any(own for _, own in files):
+        report([file.place(None) for file, own in files if not own], "files with no utterance")
     places: list[str] = []
 
     def parts() -> Iterator[Record]:

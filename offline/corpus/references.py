@@ -27,6 +27,8 @@ def add_references(utterances: list[Utterance], paths: Sequence[Path]) -> list[U
     """Give utterances their transcripts, and report those on either side that find no partner."""
     index = Index(utterances)
     tracks = _by_track(read_transcripts(paths, index))
+    if not tracks:
+        raise MisheardError(f"{paths[0]}: holds no references")
     channels = Counter(name for name, _, _ in tracks)
     recut: dict[Utterance, list[Utterance]] = {}
     claimed: dict[Utterance, Transcript] = {}
@@ -41,9 +43,9 @@ def add_references(utterances: list[Utterance], paths: Sequence[Path]) -> list[U
         else:
             unmatched.append(name)
     if not claimed:
-        theirs = f"such as {unmatched[0]!r}" if unmatched else "there are none"
-        ours = utterances[0].record.id
-        raise MisheardError(f"no reference ({theirs}) names an utterance (such as {ours!r})")
+        theirs, ours = unmatched[0], utterances[0].record.id
+        cause = f"no reference (such as {theirs!r}) names an utterance (such as {ours!r})"
+        raise MisheardError(f"{paths[0]}: {cause}")
     utterances = [new for old in utterances for new in recut.get(old, [old])]
     report(unmatched, "references with no hypothesis, left out")
     bare = [one.record.id for one in utterances if one.record.reference is None]

@@ -89,6 +89,8 @@ def _find_header(file: InputFile, wanted: str) -> _Header | None:
 
 def _assumed_header(file: InputFile, wanted: str) -> _Header:
     """The separator is the one that comes first on most lines: just after the id."""
+    if other := _find_header(file, f"{_TEXT} {_SPEAKER}"):
+        raise file.error(other.line, f"no column is headed {wanted.split()[0]}")
     firsts = [re.search(f"[{_SEPARATORS}]", line) for _, line in file.lines()[:_HEADER_ROWS]]
     found = [first[0] for first in firsts if first]
     if firsts and not found:

@@ -10,6 +10,7 @@ from misheard.offline.readers.fields import read_fields
 MAX_PHONES_PER_WORD = 100
 MAX_PHONE_SET = 1000
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_CSV = re.compile(r'^"|[,;]')
 _DISAMBIGUATION = re.compile(r"#\d+")
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -23,6 +24,8 @@ def read_lexicon(path: Path) -> list[tuple[str, tuple[str, ...]]]:
     ]
     if not lines:
         raise MisheardError(f"{path}: the lexicon is empty")
+    if 2 * sum(bool(_CSV.search(" ".join(fields[:2]))) for _, fields in lines) > len(lines):
+        raise MisheardError(f"{path}: save the lexicon with spaces or tabs, not as CSV")
     weighted = 2 * sum(_starts_with_probability(fields) for _, fields in lines) > len(lines)
     entries = []
     for number, fields in lines:
@@ -36,6 +39,8 @@ def read_lexicon(path: Path) -> list[tuple[str, tuple[str, ...]]]:
             )
         entries.append((_VARIANT.sub("", fields[0]), phones))
     names = canonical_phone_set(phone for _, phones in entries for phone in phones)
+    if numbers := [name for name in names if "." in name and _NUMBER.fullmatch(name)]:
+        raise MisheardError(f"{path}: {min(numbers)} is no phone; numbers go just after the word")
     if len(set(names.values())) > MAX_PHONE_SET:
         raise MisheardError(f"{path}: not a lexicon, as it has over {MAX_PHONE_SET} kinds of phone")
     return [(word, tuple(map(names.__getitem__, phones))) for word, phones in entries]

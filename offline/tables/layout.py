@@ -1,12 +1,14 @@
 """Users' text in tables: columns for a terminal, and cells for a spreadsheet."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
 from misheard.models.text.display import printable
 
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+# Where commas are decimal points, a spreadsheet starts a cell after each semicolon.
+_BEFORE_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠])')
 
 
 def spreadsheet_cell(value: str | int | float | None) -> str | int | None:
@@ -14,8 +16,7 @@ def spreadsheet_cell(value: str | int | float | None) -> str | int | None:
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, str):
-        text = printable(value)
-        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+        return value if value.isalpha() else _BEFORE_FORMULA.sub("'", printable(value))
     return value
 
 

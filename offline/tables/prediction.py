@@ -1,10 +1,8 @@
 """The WCR to expect of a text, with the bundle's language or a changed one."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
@@ -12,10 +10,7 @@ from misheard.models.arrays import Floats
 from misheard.models.confusability.tables import Confusability
 from misheard.models.confusability.wcr_table import Measures, WcrTable, measure_sentences
 from misheard.models.language.model import Language
-from misheard.models.text.normalise import tokenise
-from misheard.offline.corpus.files import open_file
-
-_NOT_PROSE = re.compile(r'\[?\{\s*"|\\data\\')  # JSON and ARPA, which are easily given by mistake
+from misheard.offline.corpus.sentences import read_sentences as read_sentences
 
 
 @dataclass(frozen=True)
@@ -42,18 +37,6 @@ class Prediction:
     words: int
     oov_rate: float
     riskiest: list[RiskyWord]
-
-
-def read_sentences(path: Path) -> list[list[str]]:
-    """The tokens of each line that has any."""
-    file = open_file(path)
-    lines = [line for _, line in file.lines()]
-    if _NOT_PROSE.match("".join(lines[:3])) or any("\0" in line for line in lines):
-        raise file.error(None, "not plain text; expected a sentence a line")
-    sentences = [tokens for tokens in map(tokenise, lines) if tokens]
-    if not sentences:
-        raise file.error(None, "has no words; expected a sentence a line")
-    return sentences
 
 
 def predict_text(

@@ -60,23 +60,27 @@ def _words(language: Language, confusability: Confusability) -> Rows:
 
 
 def _cohorts(language: Language, confusability: Confusability) -> Rows:
-    yield "word", "rank", "other", "divergence"
-    yield from _ranked(language, confusability.cohorts, confusability.cohort_divergence)
+    names = "other", "divergence"
+    return _ranked(language, names, confusability.cohorts, confusability.cohort_divergence)
 
 
 def _histories(language: Language) -> Rows:
-    yield "word", "rank", "history", "log2_joint", "weight", "log2_conditional"
-    yield from _ranked(language, *history_sets(language.ngrams))
+    names = "history", "log2_joint", "weight", "log2_conditional"
+    return _ranked(language, names, *history_sets(language.ngrams))
 
 
-def _ranked(language: Language, *tables: np.ndarray) -> Rows:
-    """Tables are [word, rank]. The first holds other words, padded with -1."""
-    words = language.vocabulary.words
+def _ranked(language: Language, names: Sequence[str], *tables: np.ndarray) -> Rows:
+    """Tables are [word, rank]. The first holds other words, padded with -1.
+
+    A row for each rank would pass the million rows that a spreadsheet can open.
+    """
+    words, ranks = language.vocabulary.words, range(1, tables[0].shape[1] + 1)
+    yield "word", *(f"{name}_{rank}" for rank in ranks for name in names)
     for word in _word_ids(language):
-        members = zip(*(table[word].tolist() for table in tables), strict=True)
-        for rank, (other, *values) in enumerate(members, 1):
-            if other >= 0:
-                yield words[word], rank, words[other], *values
+        row: list[str | float | None] = [words[word]]
+        for other, *values in zip(*(table[word].tolist() for table in tables), strict=True):
+            row += (words[other], *values) if other >= 0 else [None] * len(names)
+        yield row
 
 
 def _state_divergences(states: States) -> Rows:

@@ -66,9 +66,12 @@ def test_what_is_forgiven(encode, data, record):
     assert decode_message(encode(data)) == [record]
 
 
-def test_long_text_without_spaces_is_split_by_character():
-    assert parse_document({"text": "你好" * 200}) == [Record(words=(Word("你"), Word("好")) * 200)]
-    assert refusal(b'{"text": "%b"}' % (b"a" * 300)).reason == Reason.TOO_LARGE
+def test_text_without_spaces_is_split_by_character():
+    assert parse_document({"text": "你好 café"}) == [Record(text="你 好 café")]
+    assert parse_document({"text": "你好" * 2000}) == [
+        Record(words=(Word("你"), Word("好")) * 2000)
+    ]
+    assert refusal(b'{"text": "%b"}' % (b"a" * 3000)).reason == Reason.TOO_LARGE
 
 
 def test_a_byte_order_mark_is_forgiven():

@@ -2,7 +2,7 @@
 
 ODD_VALUES = [
     *(None, True, 0, -1, 2**63, 1e308, -1e308, float("nan"), float("inf"), 1e-320),
-    *("", " ", "nan", "1e999", "1s", "x" * 300, "\x00", "[_", "中", "channel-1", "punctuation"),
+    *("", " ", "nan", "1e999", "1s", "x" * 3000, "\x00", "[_", "中", "channel-1", "punctuation"),
     *([], {}, [[]], [{}], [None], {"a": 1}, ["a"], [0, 0]),
 ]
 ODD_BYTES = [

@@ -31,6 +31,7 @@ SAME = [
     ("she's gonna go", "she is going to go"),
     ("the colour of my neighbour's centre", "the color of my neighbor's center"),
     ("organised, analysing, travelled, grey", "organized analyzing traveled gray"),
+    ("naïve cafés", "naive cafes"),
     ("Dr. Lee of St. Paul, OK", "doctor lee of saint paul okay"),
     ("in 2021", "in two thousand and twenty one"),
     ("in 2005", "in twenty oh five"),

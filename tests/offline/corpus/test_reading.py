@@ -34,6 +34,17 @@ def test_a_command_spoken_twice_is_two_utterances_in_any_layout(write, layout):
         assert [record.stream for record in records] == ["hall", "hall"]
 
 
+def test_a_number_that_python_wrote_as_nan_is_absent(write):
+    word = {"word": "NaN", "start": float("nan"), "score": -float("inf")}
+    (record,) = read_corpus([write("a.json", {"segments": [{"text": "NaN", "words": [word]}]})])
+    assert record.words == (Word("NaN"),)
+
+
+def test_an_empty_file_among_others_is_reported(write, caplog):
+    assert len(read_corpus([write("a.json", vosk("on")), write("b.json", "")])) == 1
+    assert "files with no utterance: 1" in caplog.text
+
+
 def test_messagepack(write):
     assert len(read_corpus([write("hall.msgpack", msgpack.packb(LOG))])) == 2
 
@@ -165,6 +176,7 @@ def test_parts_without_words_are_reported(write, caplog):
         ("a.ctm", "f A nan 1 on", "line 1"),
         ("a.ctm", "f A 1e99 1 on", "a.ctm: words"),
         ("a.trn", "on (u1)\noff", "a.trn, line 2: a TRN line"),
+        ("a.wav", b"RIFF\xff", "a.wav: this is audio"),
         ("a.txt", "Just some prose.", "not a recogniser's output"),
     ],
 )

@@ -79,6 +79,8 @@ def test_unmatched_ids_are_reported_and_never_scored(write, two, caplog):
         ("a.csv", "id,text\nu1,on, or off", "a.csv, line 2: more than 2 columns"),
         ("a.csv", "u1,ann,on", "line 1: .*head the columns"),
         ("a.csv", 'id,text\nu1,"on\nu2,off', "line 2: the row's quotation marks"),
+        ("a.csv", "id,text", "a.csv: holds no references"),
+        ("a.csv", "id,speaker\nu1,ann", "line 1: no column is headed reference"),
         ("a.csv", "id,text\n,on", "line 2: the row has no id"),
         ("a.csv", "id,text,text\nu1,a,b", "line 1: two columns"),
         ("a.stm", "u1 1 ann 0,5 1 on", "a.stm, line 1: an STM line"),

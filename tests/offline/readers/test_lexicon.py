@@ -46,12 +46,15 @@ def test_real_lexicons(shared, name, count, among):
     ("data", "message"),
     [
         (b"", "is empty"),
+        (b"on,AA N\noff,AO F", "not as CSV"),
+        (b'"on"\t"AA N"', "not as CSV"),
+        (b"on AA N 0.5", "0.5 is no phone"),
         (b"a AH\n\nthe\n", "line 3: expected a word and 1 to 100 phones"),
         (b"a" + b" AH" * 101, "line 1: expected"),
         ("a AH\ndéjà D EY".encode("latin-1"), "line 2: not UTF-8"),
         (b"".join(b"w p%d\n" % n for n in range(1001)), "not a lexicon"),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_errors_name_the_cause(tmp_path, data, message):
     (tmp_path / "lexicon").write_bytes(data)

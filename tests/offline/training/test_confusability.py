@@ -138,6 +138,12 @@ def test_other_phone_sets_get_generic_distances():
     assert nearest_words(language_of(said), "w") == (GENERIC, ["z", "y", "x"])
 
 
+def test_a_stray_phone_in_an_english_lexicon_is_reported(tmp_path, caplog):
+    (tmp_path / "lexicon").write_text("word pronunciation\nword W ER D\n")
+    load_states(None, load_language(tmp_path / "lexicon", None, [["word"]]))
+    assert "acoustic model lacks: 1 (pronunciation)" in caplog.text
+
+
 def test_a_phone_set_mismatch_names_the_phones(tmp_path):
     model = write_sphinx(tmp_path / "small")
     with pytest.raises(MisheardError, match=r"2 of the lexicon's 3 phones \(æ ɪ\).*small.*AA B"):
