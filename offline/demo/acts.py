@@ -64,10 +64,12 @@ async def _play_act(act: Act, connection: Connection, console: Console, speed: f
     records = read_corpus([act.corpus])
     with Live(console=console, transient=True) as live:
         stage = _Stage(records, live)
-        await asyncio.gather(
-            replay(records, connection.broker, SOURCE, Style(speed=speed)),
-            _follow(connection, stage),
-        )
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(replay(records, connection.broker, SOURCE, Style(speed=speed)))
+                await _follow(connection, stage)
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
     return stage.reports[-1]
 
 

@@ -16,9 +16,9 @@ from misheard.offline.demo import files
 WINDOW_WORDS = 400
 
 _LOOPBACK = "127.0.0.1"
-# Ctrl-C reaches the whole process group, and only the demo should answer it.
+# A terminal signals the whole process group, but the broker must outlast the demo's connections.
 _PROGRAM = """\
-import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)
+import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGHUP])
 from misheard.offline.cli import main; main()"""
 _POLL_SECONDS = 0.1
 _STARTUP_SECONDS = 600.0  # a slow machine may have kernels to compile
