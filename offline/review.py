@@ -56,9 +56,9 @@ def reference_for(utterance: Awaiting | _Known, typed: str) -> Reference | None:
 def write_listing(waiting: Iterable[Awaiting], file: TextIO) -> None:
     """TSV with an empty `reference` column. Filled in, it is read by `read_references`."""
     writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-    writer.writerow(("id", "source", "stream", "audio", "hypothesis", "reference"))
+    writer.writerow(("id", "stream", "audio", "hypothesis", "reference"))
     for one in waiting:
-        cells = (one.id, one.source, one.stream, one.audio, hypothesis(one.words), None)
+        cells = (one.id, _place(one), one.audio, hypothesis(one.words), None)
         writer.writerow(map(spreadsheet_cell, cells))
 
 
@@ -110,13 +110,18 @@ def _find(by_id: dict[str, list[_Known]], transcript: Transcript) -> _Known | No
     found = [
         one
         for one in by_id.get(transcript.name, ())
-        if transcript.stream is None or transcript.stream in _spellings(one.stream)
+        if transcript.stream is None or transcript.stream in {one.stream, *_spellings(_place(one))}
     ]
     if len(found) > 1:
         remedy = "give --source" if transcript.stream else "add a stream column, or give --source"
         cause = f"{transcript.name!r} could be any of {len(found)} utterances"
         raise MisheardError(f"{transcript.place}: {cause}; {remedy}")
     return found[0] if found else None
+
+
+def _place(utterance: Awaiting | _Known) -> str:
+    """Two sources may well have the same streams and ids, so the listing names both."""
+    return f"{utterance.source}/{utterance.stream}"
 
 
 def _spellings(name: str) -> set[str]:

@@ -15,7 +15,8 @@ from misheard.models.text.display import printable
 if TYPE_CHECKING:
     from misheard.daemon.state.reading import Awaiting
 
-_KEYS = "Type what was said: = if it was heard right, - for nothing. Enter skips; Ctrl-D stops."
+_KEYS = """Type what was said: = if it was heard right, - for nothing. Enter skips; Ctrl-D stops.
+The up arrow brings back what was heard, to edit."""
 
 
 @click.command()
@@ -72,7 +73,7 @@ def _prompt_for_each(waiting: Sequence["Awaiting"], broker: Broker) -> None:
         click.echo(f"\n{number}. {printable(f'{one.source}/{one.stream} {one.id}')}")
         click.echo(f"audio: {printable(one.audio or '(not given)')}")
         click.echo(f"heard: {printable(review.hypothesis(one.words)) or '(nothing)'}")
-        typed = _ask() if typing else None
+        typed = _ask(review.hypothesis(one.words)) if typing else None
         if typed is None:
             if sys.stdin.isatty():
                 break
@@ -83,8 +84,11 @@ def _prompt_for_each(waiting: Sequence["Awaiting"], broker: Broker) -> None:
     click.echo(f"\nReferences published: {published}", err=True)
 
 
-def _ask() -> str | None:
+def _ask(heard: str) -> str | None:
     """A line, or None once input ends."""
+    import readline  # without it, an arrow key would go into the transcript as an escape
+
+    readline.add_history(printable(heard))
     try:
         return input("said:  " if sys.stdin.isatty() else "")
     except (EOFError, KeyboardInterrupt):

@@ -1,4 +1,8 @@
 import itertools
+import os
+import pty
+import re
+import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -6,7 +10,7 @@ from click.testing import CliRunner
 
 from misheard.offline.cli import main
 from tests.brokers import Mosquitto, Probe
-from tests.daemons import Daemon
+from tests.daemons import MISHEARD, Daemon
 
 _sources = (f"ivr{number}" for number in itertools.count())
 
@@ -36,15 +40,18 @@ def desk(bus, tmp_path):
         probe.publish(f"misheard/in/{source}/{stream}", record)
     daemon.wait_for_total("utterances_total", 4, source=source)
 
+    common = ("--state", daemon.state, "--broker", broker.url, "--source", source)
+
     def review(*flags, typed=None, file=None):
         if file is not None:
             (tmp_path / "audit.tsv").write_text(file)
             flags = ("--references", tmp_path / "audit.tsv")
-        flags = ("--state", daemon.state, "--broker", broker.url, "--source", source, *flags)
-        return CliRunner().invoke(main, ["review", *map(str, flags)], typed)
+        return CliRunner().invoke(main, ["review", *map(str, common + flags)], typed)
 
     return SimpleNamespace(
+        source=source,
         review=review,
+        command=[MISHEARD, "review", *map(str, common)],
         published=lambda count: probe.documents(f"misheard/ref/{source}/", count),
         counted=lambda words: daemon.wait_for_total("reference_words_total", words, source=source),
     )
@@ -63,9 +70,29 @@ def test_typed_transcripts_reach_the_daemon(desk):
     assert [row.split()[0] for row in desk.review("--list").stdout.splitlines()[1:]] == ["same"] * 2
 
 
+def test_arrow_keys_edit_what_was_heard(desk):
+    ours, theirs = pty.openpty()
+    terminal = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    with subprocess.Popen(desk.command, **terminal, env={**os.environ, "TERM": "xterm"}) as review:
+        os.close(theirs)
+        up, left, screen = b"\x1b[A", b"\x1b[D", b""
+        for number, keys in enumerate([b"\r", up + 5 * left + b"old \r", b"\x04"], 1):
+            while not re.search(rb"(?s)\n%d\. .*said:  " % number, screen):
+                screen += os.read(ours, 4096)
+            os.write(ours, keys)
+        assert review.wait() == 0
+    os.close(ours)
+    assert desk.published(1) == [{"id": "two", "reference": "to old Leeds"}]
+
+
 def test_the_list_is_safe_and_reads_back_when_filled_in(desk):
     header, *rows = desk.review("--list").stdout.splitlines()
-    assert rows[0].split("\t")[2:] == ["'@44", "calls/1.wav", r"'=SUM(A1) \x1b[2J", ""]
+    assert rows[0].split("\t")[1:] == [
+        f"{desk.source}/@44",
+        "calls/1.wav",
+        r"'=SUM(A1) \x1b[2J",
+        "",
+    ]
     filled = [row + text for row, text in zip(rows, ("hello", "", "", "know"), strict=True)]
     assert desk.review(file="\n".join([header, *filled])).exit_code == 0
     assert [one["reference"] for one in desk.published(2)] == ["hello", "know"]
@@ -81,6 +108,7 @@ def test_the_list_is_safe_and_reads_back_when_filled_in(desk):
         ("two\tto Leeds\nsame\tyes\n", "could be any of 2 utterances"),
         ("two\tto Leeds\ntwo\ttwo leads\n", "has another text"),
         ("nine\tto Leeds\n", "no transcript names a waiting utterance"),
+        ("id\tstream\treference\ntwo\tother/a\t=\n", "no transcript names a waiting utterance"),
         ("id\treference\ntwo\t\n", "no transcript was found"),
     ],
 )

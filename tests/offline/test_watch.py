@@ -79,7 +79,7 @@ def test_a_foreign_message_is_one_line(payload):
     assert "not a message from" in Board().take(Message("misheard/out/ivr/a", payload)).plain
 
 
-def test_watch_follows_one_source_through_a_broker_restart(tmp_path):
+def test_watch_follows_one_stream_through_a_broker_restart(tmp_path):
     output = tmp_path / "output"
 
     def watching(times):
@@ -87,13 +87,23 @@ def test_watch_follows_one_source_through_a_broker_restart(tmp_path):
 
     with Mosquitto(tmp_path) as broker, Probe(broker.port) as probe, output.open("w") as file:
         probe.publish("misheard/wcr/ivr/a", mismatch_report(), retain=True)
-        command = [MISHEARD, "watch", "--broker", broker.url, "--source", "ivr"]
+        command = [
+            MISHEARD,
+            "watch",
+            "--broker",
+            broker.url,
+            "--source",
+            "ivr",
+            "--stream",
+            "call7",
+        ]
         with subprocess.Popen(command, stdout=file, stderr=file) as watch:
             try:
                 watching(1)
                 broker.restart()
                 watching(2)
-                probe.publish("misheard/out/other/a", json.encode(result(id="elsewhere")))
+                for place in "other/call7", "ivr/call8":
+                    probe.publish(f"misheard/out/{place}", json.encode(result(id="elsewhere")))
                 probe.publish("misheard/out/ivr/call7", json.encode(SPOKEN))
                 wait_for(lambda: SHOWN in output.read_text(), "the result")
             finally:
