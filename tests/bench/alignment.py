@@ -17,10 +17,11 @@ HOUR_WORDS = 10_000
 def rows():
     for corpus in "librispeech", "earnings21", "an4":
         yield race(f"word alignment, {corpus}/test", *utterances(corpus))
-    references, hypotheses = utterances("earnings21")
-    count = np.searchsorted(np.cumsum([len(tokens) for tokens in references]), HOUR_WORDS)
-    said, heard = (list(chain(*side[:count])) for side in (references, hypotheses))
-    yield race("word alignment, an hour in one record", [said], [heard])
+    for corpus in "librispeech", "earnings21":
+        references, hypotheses = utterances(corpus)
+        count = np.searchsorted(np.cumsum([len(tokens) for tokens in references]), HOUR_WORDS)
+        said, heard = (list(chain(*side[:count])) for side in (references, hypotheses))
+        yield race(f"word alignment, an hour of {corpus} in one record", [said], [heard])
     half = heard[: len(heard) // 2]
     yield race("word alignment, an hour with half missing", [said], [half], target=None)
     other = list(chain(*hypotheses[-count:]))[:HOUR_WORDS]
