@@ -1,22 +1,21 @@
 """Send records to a file or a broker, each as soon as it is made."""
 
 import asyncio
-import gzip
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import click
 import msgspec
 
 from misheard.daemon.broker import Broker
 from misheard.daemon.publisher import Publisher
 from misheard.daemon.topics import DEFAULT_STREAM, Channel, topic
 from misheard.models.record import Record
+from misheard.offline.corpus.files import open_output
 
 
 def write_records(records: Iterable[Record], path: Path) -> None:
-    """Write JSON Lines: gzipped if the name ends in .gz, and to standard output if it is `-`."""
-    with gzip.open(path, "wb") if path.suffix == ".gz" else click.open_file(path, "wb") as file:
+    """Write JSON Lines."""
+    with open_output(path) as file:
         for record in records:
             file.write(msgspec.json.encode(record) + b"\n")
             file.flush()
