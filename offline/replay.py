@@ -7,6 +7,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from misheard.daemon.messages import Encoding
 from misheard.daemon.publisher import Publisher
 from misheard.daemon.topics import Channel
 from misheard.models.record import Phone, Record, Word
+from misheard.offline.pacing import following
 
 CHUNK_SECONDS = 0.2
 _PAUSE_SECONDS = 0.3
@@ -32,7 +34,9 @@ class Style:
     """How to send. By default each part is one message, and the reference follows."""
 
     speed: float = 0.0
-    """1 is real time, and 0 is as fast as the broker takes it."""
+    """1 is real time, and 0 is flat out."""
+    wait: bool = True
+    """Flat out is as fast as a daemon answers, if one does, and not as the broker takes it."""
     whole: bool = False
     streaming: bool = False
     timeline: bool = False
@@ -59,15 +63,18 @@ async def replay(
 ) -> None:
     """Publish whole utterances, which have ids, and wait until the broker has them all."""
     events = schedule(records, style)
-    async with Publisher(broker) as publisher:
+    paced = following(broker, source) if style.wait and not style.speed else nullcontext()
+    async with Publisher(broker) as publisher, paced as pace:
         start = time.monotonic()
         for seconds, channel, stream, record in events:
             if style.speed and (early := start + seconds / style.speed - time.monotonic()) > 0:
                 await publisher.flush()
                 await asyncio.sleep(early)
-            topic = topics.topic(channel, source, stream)
-            await publisher.publish(topic, style.encoding.dump(record))
-            if record.final and record.words is not None:
+            payload, ends = style.encoding.dump(record), record.final and record.words is not None
+            if pace:
+                await pace.admit(len(payload), (topics.escape(stream), record.id) if ends else None)
+            await publisher.publish(topics.topic(channel, source, stream), payload)
+            if ends:
                 on_utterance()
 
 

@@ -22,8 +22,9 @@ from misheard.offline.replay import Style, replay
     type=click.FloatRange(min=0),
     default=0,
     show_default=True,
-    help="1 is real time, with all streams speaking at once; 0 is flat out.",
+    help="1 is real time, with all streams speaking at once; 0 is as fast as a daemon answers.",
 )
+@click.option("--no-wait", is_flag=True, help="At speed 0, run ahead of the daemon: a load test.")
 @click.option("--streaming", is_flag=True, help="Send partial words and 200 ms chunks of phones.")
 @click.option("--timeline", is_flag=True, help="Stream, with phones that have no id.")
 @click.option("--whole", is_flag=True, help="Send each utterance as one message.")
@@ -42,6 +43,7 @@ def command(
     files: tuple[Path, ...],
     source: str,
     speed: float,
+    no_wait: bool,
     streaming: bool,
     timeline: bool,
     whole: bool,
@@ -60,6 +62,7 @@ def command(
     topics.check_level(source)
     style = Style(
         speed=speed,
+        wait=not no_wait,
         whole=whole,
         streaming=streaming or timeline,
         timeline=timeline,

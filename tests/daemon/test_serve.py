@@ -1,9 +1,11 @@
 """`misheard serve` and `misheard replay` as a user runs them."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import msgpack
@@ -11,6 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 from misheard.models.comparison import compare
+from misheard.offline import pacing
 from misheard.offline.cli import main
 from misheard.offline.cli.serve import command as serve
 from tests.brokers import Mosquitto, Probe, is_listening, wait_for
@@ -131,6 +134,22 @@ def test_replay_keeps_to_real_time(tmp_path, mosquitto):
             {"id": "a", "duration": 2.0, "words": [{"word": "two"}]},
             {"id": "a", "reference": "to"},
         ]
+
+
+def test_a_flat_out_replay_does_not_outrun_a_stock_brokers_queue(tmp_path, monkeypatch):
+    """Nor does it wait for ever for a daemon that is not there."""
+    corpus = tmp_path / "corpus.jsonl"
+    corpus.write_text("".join(f'{{"id": "u{n}", "text": "two"}}\n' for n in range(3000)))
+    with Mosquitto(tmp_path, "max_queued_messages 1000") as broker:
+        replay = ("replay", corpus, "--broker", broker.url, "--source", "ivr")
+        monkeypatch.setattr(pacing, "FIRST_PATIENCE_SECONDS", 0.1)
+        misheard(*replay)
+        monkeypatch.setattr(pacing, "FIRST_PATIENCE_SECONDS", 120)
+        with Daemon(tmp_path, broker.url) as daemon:
+            daemon.process.send_signal(signal.SIGSTOP)
+            threading.Timer(1, daemon.process.send_signal, [signal.SIGCONT]).start()
+            misheard(*replay)
+            daemon.wait_for_total("utterances_total", 3000)
 
 
 @pytest.mark.parametrize(
