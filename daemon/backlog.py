@@ -81,15 +81,14 @@ class Backlog:
         job = Job(number, key, msgpack.encode(record), arrived, now)
         if record.final:
             self._newest_partial.pop(key, None)
-            statement = "INSERT INTO queue VALUES (?, ?, ?, ?, ?)"
-            self._database.write(statement, number, *key, job.record)
+            self._database.insert("queue", number, *key, job.record)
         else:
             self._newest_partial[key] = job
         self._append(job)
 
-    def remove(self, job: Job) -> None:
+    def remove(self, number: int) -> None:
         """A final has been answered."""
-        self._database.write("DELETE FROM queue WHERE number = ?", job.number)
+        self._database.delete("queue", number)
 
     def choose(self, workers: int, now: float) -> None:
         """Make the next batches, and note them so that a crash can be traced to one of them."""

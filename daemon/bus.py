@@ -1,14 +1,13 @@
 """One connection to a broker, with manual acknowledgements and visible refusals.
 
 aiomqtt acknowledges a message on arrival and ignores the broker's reason codes, so `Connection`
-takes over its paho callbacks. That is why aiomqtt is pinned, and tested against Mosquitto.
+reaches into its paho client. That is why both are pinned, and tested against Mosquitto.
 """
 
 import asyncio
 import logging
 import socket
 import ssl
-import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -17,12 +16,14 @@ from typing import Any, NamedTuple
 
 import aiomqtt
 from aiomqtt.exceptions import MqttConnectError
-from paho.mqtt.client import MQTTMessage
+from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
 
 from misheard.daemon.broker import Broker
 from misheard.daemon.messages import Message
+from misheard.daemon.packets import Packets
 from misheard.models.errors import MisheardError
 
 WINDOW = 1000
@@ -66,7 +67,7 @@ class Will(NamedTuple):
 
 
 class _Outgoing(NamedTuple):
-    topic: str
+    topic: bytes
     payload: bytes
     retain: bool
     confirm: Confirm
@@ -101,12 +102,11 @@ class Connection(aiomqtt.Client):
             identifier=session,
             will=will and aiomqtt.Will(will.topic, will.payload, qos=1, retain=True),
             keepalive=KEEPALIVE_SECONDS,
-            max_inflight_messages=0,  # we keep to the broker's quota ourselves
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
             logger=_LIBRARY_LOG,
             **_protocol_arguments(mqtt5, persistent=session is not None),
         )
-        self._client.manual_ack_set(True)
+        self._packets = Packets(self._client, self._on_received, self._on_answer)
         self._client.disable_logger()
         self.broker = replace(broker, mqtt5=True) if mqtt5 else broker
         """To connect again with: a broker that hangs up as it stops has not forgotten MQTT 5."""
@@ -118,6 +118,7 @@ class Connection(aiomqtt.Client):
         self._inbox: list[Message] = []
         self._inbox_bytes = 0
         self._paused = False
+        self._write_due = False
         self._unsent: deque[_Outgoing] = deque()
         self._in_flight: dict[int, Confirm] = {}
         self._quota = _MAX_IN_FLIGHT
@@ -131,11 +132,14 @@ class Connection(aiomqtt.Client):
             failure = self._explain(error)
             self._client._sock_close()
             raise failure from None
+        if self._client.socket() is None:  # aiomqtt forgets an end that comes with the CONNACK
+            raise Disconnected(f"lost the broker at {self.broker}")
         self._listen()
         return self
 
     async def __aexit__(self, *failure: Any) -> None:
         self._listen()
+        self._write()
         with suppress(aiomqtt.MqttError):
             await super().__aexit__(*failure)
         self._client._sock_close()
@@ -149,8 +153,7 @@ class Connection(aiomqtt.Client):
         denied = [
             f"{name} ({code})"
             for name, code in zip(filters, codes, strict=True)
-            if not isinstance(code, int)
-            and code.is_failure  # paho gives 3.1.1's codes as objects too
+            if isinstance(code, ReasonCode) and code.is_failure  # 3.1.1's are objects too
         ]
         if denied:
             raise Refused(f"the broker refused the subscription to {', '.join(denied)}")
@@ -181,17 +184,17 @@ class Connection(aiomqtt.Client):
 
     def acknowledge(self, messages: Iterable[Message]) -> None:
         """Acknowledge messages of this connection, in the order in which they came."""
-        for message in messages:
-            if message.packet_id:
-                self._client.ack(message.packet_id, 1)
+        self._packets.acknowledge(message.packet_id for message in messages if message.packet_id)
+        self._write_soon()
 
     def send(self, topic: str, payload: bytes, confirm: Confirm, *, retain: bool = False) -> None:
         """Queue a publication. `confirm` is not called if the connection ends first."""
-        if len(payload) + len(topic.encode()) + _PACKET_OVERHEAD > self._max_packet_bytes:
+        name = topic.encode()
+        if len(payload) + len(name) + _PACKET_OVERHEAD > self._max_packet_bytes:
             confirm(f"Packet too large: its limit is {self._max_packet_bytes} bytes")
             return
-        self._unsent.append(_Outgoing(topic, payload, retain, confirm))
-        self._send_within_quota()
+        self._unsent.append(_Outgoing(name, payload, retain, confirm))
+        self._write_soon()
 
     async def deliver(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
         """Publish and wait for the broker's answer. Raises Refused if that is no."""
@@ -247,25 +250,48 @@ class Connection(aiomqtt.Client):
         self._paused = False
         if (stream := self._client.socket()) is not None:
             self._loop.add_reader(stream.fileno(), self._read)
-            self._loop.call_soon(self._read)  # TLS may hold bytes that the selector cannot see
+            self._loop.call_soon(self._read)  # the selector cannot see what is buffered
 
     def _read(self) -> None:
         """Read all that has come, where aiomqtt reads one packet: this is how batches grow."""
+        before = len(self._inbox)
         while (stream := self._client.socket()) is not None:
             if self._inbox_bytes > _MAX_INBOX_BYTES or len(self._inbox) > _MAX_INBOX_MESSAGES:
                 self._paused = True  # QoS 0 has no window, so only TCP can push back
                 self._loop.remove_reader(stream.fileno())
-                return
-            before = len(self._inbox)
-            self._client.loop_read()
-            buffered = isinstance(stream, ssl.SSLSocket) and stream.pending()
-            if len(self._inbox) == before and not buffered:
-                return
+                break
+            try:
+                self._client.loop_read()
+            except Exception:  # a packet that makes no sense: only a new connection can go on
+                self._client._loop_rc_handle(MQTTErrorCode.MQTT_ERR_PROTOCOL)
+            if self._packets.exhausted:
+                break
+        if len(self._inbox) > before:
+            self.on_arrival()
+        self._activity.set()
 
-    def _send_within_quota(self) -> None:
+    def _write_soon(self) -> None:
+        if not self._write_due:
+            self._write_due = True
+            self._loop.call_soon(self._write)
+
+    def _write(self) -> None:
+        """Send the acknowledgements, and as many publications as the broker's quota allows."""
+        self._write_due = False
         while self._unsent and len(self._in_flight) < self._quota:
             topic, payload, retain, confirm = self._unsent.popleft()
-            self._in_flight[self._client.publish(topic, payload, 1, retain).mid] = confirm
+            while (packet_id := self._client._mid_generate()) in self._in_flight:
+                pass
+            self._in_flight[packet_id] = confirm
+            self._packets.publish(packet_id, topic, payload, retain)
+        self._packets.flush()
+
+    def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
+        def watch() -> None:
+            if sock.fileno() != -1:  # aiomqtt does not check that it is still open
+                self._loop.add_writer(sock.fileno(), client.loop_write)
+
+        self._loop.call_soon_threadsafe(watch)
 
     def _on_connect(
         self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None
@@ -282,27 +308,15 @@ class Connection(aiomqtt.Client):
         elif not self._connected.cancelled():
             super()._on_disconnect(client, userdata, flags, reason_code, properties)
 
-    def _on_message(self, client: Any, userdata: Any, message: MQTTMessage) -> None:
-        self._inbox.append(
-            Message(
-                topic=message._topic.decode(errors="replace"),
-                payload=bytes(message.payload),
-                packet_id=message.mid if message.qos else 0,
-                redelivered=bool(message.dup),
-                retained=bool(message.retain),
-                arrived=time.monotonic(),
-            )
-        )
+    def _on_received(self, message: Message) -> None:
+        self._inbox.append(message)
         self._inbox_bytes += len(message.payload)
-        self.on_arrival()
-        self._activity.set()
 
-    def _on_publish(
-        self, client: Any, userdata: Any, mid: int, reason_code: Any, properties: Any
-    ) -> None:
-        self._in_flight.pop(mid)(str(reason_code) if reason_code.is_failure else None)
-        self._send_within_quota()
-        self._activity.set()
+    def _on_answer(self, packet_id: int, refusal: str | None) -> None:
+        if confirm := self._in_flight.pop(packet_id, None):
+            confirm(refusal)
+        if self._unsent:
+            self._write_soon()
 
     def _on_end(self, ending: asyncio.Future[None]) -> None:
         if not ending.cancelled():

@@ -40,6 +40,8 @@ TICK_SECONDS = 1.0
 """How often the running figures are published and old utterances dropped."""
 
 _EXPIRED_AT_ONCE = 500
+_WARNING_SECONDS = 60.0
+_SCRUB_SECONDS = 3600.0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -101,7 +103,7 @@ class Engine:
         )
         self._turn = Turn(now=0.0, behind=True)
         self._clock = 0.0
-        self._next_tick = 0.0
+        self._next_tick = self._next_shed_warning = self._next_scrub = 0.0
         self._rows: list[Row] = []
         self._unreported: set[str] = set()
         self._answered: list[Job] = []
@@ -166,6 +168,9 @@ class Engine:
         if turn.now >= self._next_tick:
             self._next_tick = turn.now + TICK_SECONDS
             publications += self.reports()
+        if turn.now >= self._next_scrub:
+            self._next_scrub = turn.now + _SCRUB_SECONDS
+            self.database.empty_log()
         deadline = self.intake.joiner.next_deadline
         until_deadline = math.inf if deadline is None else deadline - self._clock
         return Step(publications, max(0.0, min(until_deadline, self._next_tick - turn.now)))
@@ -205,11 +210,14 @@ class Engine:
         if job.number is None:
             self.outbox.put_passing(topic, answer.payload)
             return
-        self.backlog.remove(job)
+        self.backlog.remove(job.number)
         self.outbox.put(topic, answer.payload)
         self._answered.append(job)
         for part in answer.shed:
             self.ledger.count(job.key.source, Event.SHED, part)
+        if answer.shed and self._turn.now >= self._next_shed_warning:
+            self._next_shed_warning = self._turn.now + _WARNING_SECONDS
+            log.warning("behind, so results leave out evidence; see --workers and --no-shed")
         try:
             kept = job.record if answer.result.audit else answer.words_alone
             self._utterances.add_result(job.key, answer.result, kept)
@@ -219,7 +227,7 @@ class Engine:
     def _fail(self, job: Job, error: RecordError) -> None:
         self._refusals.refuse(*job.key, error)
         if job.number is not None:
-            self.backlog.remove(job)
+            self.backlog.remove(job.number)
             self._utterances.add_failure(job.key)
 
     def _expire(self) -> None:

@@ -101,7 +101,7 @@ class Intake:
         self.joiner.expire(clock)
         self._settle(now - self._deadline_seconds)
         for ticket, held in self._unsaved.items():
-            self._database.write("INSERT INTO pieces VALUES (?, ?)", ticket, msgpack.encode(held))
+            self._database.insert("pieces", ticket, msgpack.encode(held))
         self._unsaved.clear()
         self._receipts.save()
         self._database.set_note("misses", self._habits.misses)
@@ -194,7 +194,7 @@ class Intake:
             self._backlog.add(key, record, arrived, self._now)
         for ticket in outcome.released:
             if self._unsaved.pop(ticket, None) is None:
-                self._database.write("DELETE FROM pieces WHERE ticket = ?", ticket)
+                self._database.delete("pieces", ticket)
         for source, part in outcome.late:
             self._ledger.count(source, Event.LATE_PART, part)
         for source, part in outcome.orphans:

@@ -1,5 +1,6 @@
 """Each source's scorer, and the threads or processes in which batches are scored."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -10,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec import msgpack, structs
+from msgspec import Struct, msgpack, structs
 
 from misheard.daemon.settings import Scoring
 from misheard.daemon.state.reading import decode_record
@@ -32,12 +33,20 @@ class Task(NamedTuple):
     without: tuple[Part, ...] = ()
 
 
-class Answer(NamedTuple):
+class Answer(Struct, frozen=True, array_like=True, gc=False):
     result: Result
     payload: bytes
     words_alone: bytes
     """The encoded record, less its other parts."""
     shed: tuple[Part, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickling each word on its own would cost more than a worker saves."""
+        return _decode_answer, (msgpack.encode(self),)
+
+
+def _decode_answer(data: bytes) -> Answer:
+    return msgpack.decode(data, type=Answer)
 
 
 Answers = list[Answer | None]
@@ -81,7 +90,9 @@ class Scorers:
             loaded = [_load(tasks[place], scorer) for place in group]
             results = scorer.score_many([record for record, _ in loaded], source)
             for place, (record, shed), result in zip(group, loaded, results, strict=True):
-                words_alone = msgpack.encode(structs.replace(record, nbest=None, phones=None))
+                words_alone = tasks[place].record
+                if shed or record.parts != (Part.WORDS,):
+                    words_alone = msgpack.encode(structs.replace(record, nbest=None, phones=None))
                 answers[place] = Answer(result, self._encoding.dump(result), words_alone, shed)
         return answers
 
@@ -140,6 +151,7 @@ def _start_worker(scoring: Scoring, started: threading.Barrier) -> None:
         signal.signal(number, signal.SIG_IGN)  # the daemon decides when its workers stop
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _worker_scorers = Scorers(scoring)
+    gc.freeze()
     started.wait()
 
 

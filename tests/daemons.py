@@ -83,7 +83,7 @@ class Daemon:
             assert self.process.poll() is None, self.log
             return self.get("/readyz")[0] == 200
 
-        wait_for(is_ready, "the daemon to be ready", timeout=400)  # it may have to compile
+        wait_for(is_ready, "the daemon to be ready", timeout=300)  # it may have to compile
 
     def stop(self):
         """Send SIGTERM, and return the exit status."""

@@ -16,6 +16,7 @@ MAX_CHUNKS = 50_000
 Digests = dict[Part, bytes]
 """Fingerprints of final parts: enough to tell a repeat from a conflict once the parts are gone."""
 
+_PARTS = tuple(Part)  # an enum is slow to iterate
 _DETAILS = ("speaker", "duration", "audio")
 _encode = msgpack.Encoder().encode
 
@@ -52,9 +53,9 @@ class Assembly:
     def has(self, part: Part) -> bool:
         """Whether a part is complete."""
         final = self._finals.get(part)
-        if final is not None and part is Part.PHONES and final.seq is not None:
-            return len(self._chunks) == final.seq + 1
-        return final is not None
+        if final is None:
+            return False
+        return final.seq is None or part is not Part.PHONES or len(self._chunks) == final.seq + 1
 
     @property
     def words_record(self) -> Record | None:
@@ -65,12 +66,14 @@ class Assembly:
     def begun(self) -> list[Part]:
         """The parts of which anything final, or any chunk, has come."""
         return [
-            part for part in Part if part in self._finals or (part is Part.PHONES and self._chunks)
+            part
+            for part in _PARTS
+            if part in self._finals or (part is Part.PHONES and self._chunks)
         ]
 
     def record(self) -> Record:
         """One record of the complete parts, with times counted as the words count them."""
-        carriers = [self._finals[part] for part in Part if self.has(part)]
+        carriers = [self._finals[part] for part in _PARTS if self.has(part)]
         if self._details is not None:
             carriers.append(self._details)
         if not carriers:

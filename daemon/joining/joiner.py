@@ -18,10 +18,12 @@ from misheard.models.record import Part, Record
 IDLE_SECONDS = 600.0
 """Parts with no words, and timelines, are dropped when nothing has been added for this long."""
 MAX_OPEN = 50_000
-MAX_OPEN_BYTES = 128 << 20
+MAX_OPEN_BYTES = 512 << 20
+"""Of memory, as far as it can be told from the messages."""
 TIMELINE_SECONDS = 1200.0
 
-_OVERHEAD_BYTES = 300  # so that small messages count for what they take in memory
+_RECORD_BYTES = 300
+_ENTRY_BYTES = 110  # a word, an alternative or a phone, once it is decoded
 _PAUSE_SECONDS = 2.0
 _SKIPPED_SECONDS = 60.0
 
@@ -118,15 +120,17 @@ class Joiner:
         entry = self._waiting[key] if had_words else self._wordless.get(key) or _Open()
         if entry.parts.add(record):
             entry.tickets.append(piece.ticket)
-            entry.size += piece.size + _OVERHEAD_BYTES
-            self._bytes += piece.size + _OVERHEAD_BYTES
+            size = _memory_bytes(record, piece)
+            entry.size += size
+            self._bytes += size
         else:
             self._outcome.released.append(piece.ticket)
         self._habits.note_arrival(key.source, record.parts)
         if entry.parts.has(Part.WORDS):
+            awaited = self._habits.awaited(key.source)
             if not had_words:
-                self._begin_waiting(key, entry, piece.sealed, now)
-            self._close_if_complete(key)
+                self._begin_waiting(key, entry, piece.sealed, Part.PHONES in awaited, now)
+            self._close_if_complete(key, awaited)
             newest = False
         else:
             entry.due = now + IDLE_SECONDS
@@ -138,7 +142,7 @@ class Joiner:
 
     def extend(self, stream: Stream, record: Record, piece: Piece, now: float) -> None:
         """Add phones with no id to a stream's timeline."""
-        chunk = chunk_of(record, piece.ticket, piece.size + _OVERHEAD_BYTES)
+        chunk = chunk_of(record, piece.ticket, _memory_bytes(record, piece))
         line = self._lines.get(stream) or self._lines.setdefault(stream, _Line())
         line.due = now + IDLE_SECONDS
         self._lines.move_to_end(stream)
@@ -152,7 +156,7 @@ class Joiner:
         spans = self._spans.get(stream, [])
         reached = bisect_left(spans, True, key=lambda each: not line.timeline.reaches(each[0].end))
         for _, key in spans[:reached]:
-            self._close_if_complete(key)
+            self._close_if_complete(key, self._habits.awaited(key.source))
         self._enforce_limits()
 
     def expire(self, now: float) -> None:
@@ -169,25 +173,26 @@ class Joiner:
         while self._impatient:
             source = self._impatient.pop()
             for key in [key for key in self._waiting if key.source == source]:
-                self._close_if_complete(key)
+                self._close_if_complete(key, self._habits.awaited(source))
         outcome, self._outcome = self._outcome, Outcome()
         return outcome
 
-    def _begin_waiting(self, key: Key, entry: _Open, sealed: bool, now: float) -> None:
+    def _begin_waiting(
+        self, key: Key, entry: _Open, sealed: bool, awaits_phones: bool, now: float
+    ) -> None:
         self._wordless.pop(key, None)
         self._waiting[key] = entry
         entry.due = now + self._deadline_seconds
         entry.sealed = sealed
         stream = key[:2]
-        may_use_timeline = stream in self._lines or Part.PHONES in self._habits.awaited(key.source)
-        if may_use_timeline and not entry.parts.has(Part.PHONES):
+        if (awaits_phones or stream in self._lines) and not entry.parts.has(Part.PHONES):
             entry.span = span_of(entry.parts.record())
             if entry.span:
                 insort(self._spans.setdefault(stream, []), (entry.span, key))
 
-    def _close_if_complete(self, key: Key) -> None:
+    def _close_if_complete(self, key: Key, awaited: list[Part]) -> None:
         entry = self._waiting[key]
-        if not any(self._lacks(key, entry, part) for part in self._habits.awaited(key.source)):
+        if not (awaited and any(self._lacks(key, entry, part) for part in awaited)):
             self._close(key)
 
     def _lacks(self, key: Key, entry: _Open, part: Part) -> bool:
@@ -265,6 +270,11 @@ class Joiner:
         for chunk in chunks:
             self._bytes -= chunk.size
             self._outcome.released.append(chunk.ticket)
+
+
+def _memory_bytes(record: Record, piece: Piece) -> int:
+    entries = len(record.words or ()) + len(record.nbest or ()) + len(record.phones or ())
+    return piece.size + _RECORD_BYTES + entries * _ENTRY_BYTES
 
 
 def _takes_partial(entry: _Open, record: Record) -> bool:

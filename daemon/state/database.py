@@ -3,17 +3,20 @@
 import fcntl
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from msgspec import msgpack
+from msgspec import json, msgpack
 
 from misheard.models.errors import MisheardError
 
 FORMAT_VERSION = 1
 FILE_NAME = "state.sqlite3"
+AMONG = "WHERE rowid IN (SELECT value FROM json_each(?))"
 
 _SCHEMA = f"""
 BEGIN;
@@ -53,9 +56,13 @@ _PRAGMAS = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;  -- an acknowledged message must survive a power cut
 PRAGMA cache_spill = OFF;  -- nothing is written before COMMIT, so only that meets a full disk
+PRAGMA temp_store = MEMORY;  -- nor does what people said reach a temporary directory
 PRAGMA secure_delete = ON;
+PRAGMA wal_autocheckpoint = 8000;  -- pages: each checkpoint holds up results, so make them rare
 PRAGMA journal_size_limit = 67108864;
 """
+
+_ROWS_AT_ONCE = 32
 
 T = TypeVar("T")
 
@@ -65,7 +72,7 @@ class StoreError(MisheardError):
 
 
 class Database:
-    """The writer's connection. Reads see the writes that are not yet committed."""
+    """The writer's connection. Reads see each `write` at once, before it is committed."""
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -75,7 +82,7 @@ class Database:
         try:
             with _naming_errors(path):
                 self._connection = sqlite3.connect(
-                    path, isolation_level=None, check_same_thread=False
+                    path, isolation_level=None, check_same_thread=False, cached_statements=256
                 )
                 version = _check_version(self._connection, path, allow_new=True)
                 self._connection.executescript(_PRAGMAS + ("" if version else _SCHEMA))
@@ -83,6 +90,8 @@ class Database:
             os.close(self._lock)
             raise
         self._writes: list[tuple[str, Sequence[Any]]] = []
+        self._inserts: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        self._deletes: defaultdict[str, list[int]] = defaultdict(list)
         self._notes: dict[str, bytes] = dict(self.read("SELECT name, value FROM notes"))
 
     def read(self, query: str, *values: Any) -> list[Any]:
@@ -95,8 +104,17 @@ class Database:
         self._writes.append((statement, values))
         return self._connection.execute(statement, values).fetchall()
 
+    def insert(self, table: str, *values: Any) -> None:
+        """Add a row at the next commit. One statement for many rows takes the GIL only once."""
+        self._inserts[table].append(values)
+
+    def delete(self, table: str, number: int) -> None:
+        """Remove a row at the next commit, after the insertions."""
+        self._deletes[table].append(number)
+
     def commit(self) -> None:
         """Make the writes durable, or raise StoreError and keep them for the next call."""
+        self._write_gathered()
         if not self._writes:
             return
         try:
@@ -109,6 +127,13 @@ class Database:
             self._connection.rollback()
             raise StoreError(f"cannot write the state in {self.directory}: {error}") from None
         self._writes.clear()
+
+    def empty_log(self) -> None:
+        """After a commit, erase the log's copies of deleted rows, unless a reader needs them."""
+        self.read("PRAGMA busy_timeout = 0")
+        with suppress(sqlite3.OperationalError):  # a full disk shows at the next commit
+            self.read("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.read("PRAGMA busy_timeout = 5000")
 
     def note(self, name: str, kind: type[T], default: T) -> T:
         """A small value that was kept with `set_note`."""
@@ -135,6 +160,23 @@ class Database:
         """Whatever is not committed is dropped."""
         self._connection.close()
         os.close(self._lock)
+
+    def _write_gathered(self) -> None:
+        while self._inserts:
+            table, rows = self._inserts.popitem()
+            places = f"({', '.join('?' * len(rows[0]))})"
+            for first in range(0, len(rows), _ROWS_AT_ONCE):
+                some = rows[first : first + _ROWS_AT_ONCE]
+                statement = f"INSERT INTO {table} VALUES {', '.join([places] * len(some))}"
+                self.write(statement, *chain.from_iterable(some))
+        while self._deletes:
+            table, numbers = self._deletes.popitem()
+            self.write(f"DELETE FROM {table} {AMONG}", listed(numbers))
+
+
+def listed(numbers: Sequence[int]) -> str:
+    """The value for the place in `AMONG`."""
+    return json.encode(numbers).decode()
 
 
 @contextmanager

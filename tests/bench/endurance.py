@@ -11,7 +11,6 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
 from misheard.offline.corpus.reading import read_corpus
 from tests.bench.harness import CORPORA, WORK, bundle_for
@@ -90,7 +89,8 @@ def overload(directory, scale):
         Mosquitto(directory) as broker,
         Daemon(directory, broker.url, "--bundle", bundle, "--no-shed") as daemon,
     ):
-        _, capacity = full_load(broker, daemon, list(repeated(records, len(records))))
+        spoken = list(repeated(records, len(records)))
+        capacity = max(full_load(broker, daemon, spoken)[1] for _ in range(3))
     spells = (("before", 0.25, 20), ("overload", 2, 300), ("after", 0.25, 20))
     p99 = {}
     with (
@@ -99,7 +99,7 @@ def overload(directory, scale):
     ):
         for name, load, seconds in spells:
             count = round(load * capacity * seconds * scale)
-            spoken = (replace(r, id=f"{name}-{r.id}") for r in repeated(records, count))
+            spoken = repeated(records, count)
             start = time.monotonic()
             waits, evidence, sizes = _spell(broker, daemon, spoken, load * capacity)
             assert len(waits) == count

@@ -1,12 +1,12 @@
 """Putting a measured load on a daemon through Mosquitto."""
 
 import asyncio
-import os
+import gc
+import itertools
 import random
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import msgspec
 
@@ -16,6 +16,8 @@ from tests.brokers import wait_for
 from tests.daemon.scenarios import publish
 from tests.daemon.traffic import messages
 
+sources = (f"run{number}" for number in itertools.count())  # so that ids never repeat
+
 
 class Heard(msgspec.Struct):
     id: str
@@ -23,9 +25,8 @@ class Heard(msgspec.Struct):
 
 
 def cpu_seconds(pid):
-    """User and system time of all a process's threads."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """The time of all a process's threads, by the clock that Linux's clock_getcpuclockid names."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def drain(broker, process, sent, answers):
@@ -35,7 +36,7 @@ def drain(broker, process, sent, answers):
     """
     listener_name = f"listener-{time.time_ns()}"
     command = ["mosquitto_sub", "-h", "127.0.0.1", "-p", str(broker.port), "-i", listener_name]
-    command += ["-t", "misheard/out/#", "-C", str(answers)]
+    command += ["-t", "misheard/out/#", "-C", str(answers), "-W", "900"]
     output = broker.directory / "answers"
     with output.open("w") as file, subprocess.Popen(command, stdout=file) as listener:
         process.send_signal(signal.SIGSTOP)
@@ -56,7 +57,7 @@ def steady_load(url, records, rate, on_result):
     `on_result` is given each result and the seconds since its last part was sent.
     """
     rng = random.Random(0)
-    due = {}
+    source, due = next(sources), {}
     decode = msgspec.json.Decoder(Heard).decode
 
     async def listen(connection):
@@ -73,7 +74,7 @@ def steady_load(url, records, rate, on_result):
             listening = asyncio.create_task(listen(listener))
             when = time.monotonic()
             for record in records:
-                *earlier, last = messages([record], references=False)
+                *earlier, last = messages([record], source, references=False)
                 for part in earlier:
                     speaker.send(part.topic, part.payload, lambda _: None)
                 when += rng.expovariate(rate)
@@ -85,4 +86,5 @@ def steady_load(url, records, rate, on_result):
             assert not listening.done(), listening.exception()
             listening.cancel()
 
+    gc.freeze()  # a pause of ours would count against the daemon
     asyncio.run(run())

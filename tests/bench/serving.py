@@ -17,14 +17,13 @@ from misheard.daemon.scoring import Pool
 from misheard.daemon.settings import Scoring, Settings
 from misheard.offline.corpus.reading import read_corpus
 from tests.bench.harness import CORPORA, ROOT, WORK, Row, bundle_for
-from tests.bench.load import Heard, drain, steady_load
+from tests.bench.load import Heard, drain, sources, steady_load
 from tests.brokers import Mosquitto
 from tests.daemon.scenarios import status_bytes
 from tests.daemon.traffic import messages, repeated, words_alone
 from tests.daemons import Daemon
 
 _BATCH_MESSAGES = 100
-_sources = (f"run{number}" for number in itertools.count())  # so that ids never repeat
 
 
 def rows(repeats=3, utterances=1148):
@@ -40,7 +39,7 @@ def rows(repeats=3, utterances=1148):
 
 def full_load(broker, daemon, records):
     """Seconds of audio per CPU second, and utterances per second, with nothing shed."""
-    sent = messages(records, next(_sources), references=False)
+    sent = messages(records, next(sources), references=False)
     wall, cpu, answers = drain(broker, daemon.process, sent, len(records))
     heard = [msgspec.json.decode(answer, type=Heard) for answer in answers]
     assert {each.id for each in heard if len(each.evidence) == 3} == {r.id for r in records}
@@ -95,7 +94,7 @@ def _words_against_echo(directory, bundle, records, repeats):
             assert echo.stdout.readline() == b"ready\n"
             ours, theirs = [], []
             for _ in range(repeats):
-                sent = messages(spoken, next(_sources), references=False)
+                sent = messages(spoken, next(sources), references=False)
                 ours.append(drain(our_broker, daemon.process, sent, len(sent))[:2])
                 theirs.append(drain(their_broker, echo, sent, len(sent))[:2])
         finally:
@@ -115,44 +114,47 @@ def _words_against_echo(directory, bundle, records, repeats):
 
 def _two_cores(directory, bundle, records, repeats):
     cores = sorted(os.sched_getaffinity(0))
-    sent = messages(repeated(records, 2 * len(records)), references=False)
     scoring = Scoring({None: bundle})
-    ratios = []
+    engines, ratios = {}, []
+    scored = threading.Event()
     try:
-        for _ in range(repeats):
+        for _ in range(1 + repeats):  # the first round warms each process up
+            sent = messages(repeated(records, 2 * len(records)), next(sources), references=False)
             runs = []
             for workers in (1, 2):
                 os.sched_setaffinity(0, cores[:workers])  # new threads and processes inherit it
-                state = directory / next(_sources)
-                settings = Settings(state=state, scoring=scoring, max_lag_seconds=None)
-                runs.append(run_engine(settings, Pool(scoring, workers), sent))
+                if workers not in engines:
+                    state = directory / next(sources)
+                    settings = Settings(state=state, scoring=scoring, max_lag_seconds=None)
+                    engines[workers] = Engine(settings, Pool(scoring, workers), scored.set)
+                runs.append(_run_engine(engines[workers], scored, sent))
             assert runs[0][1] == runs[1][1]
             ratios.append(runs[0][0] / runs[1][0])
     finally:
         os.sched_setaffinity(0, cores)
-    return Row("two cores, without the broker", "one core", ratios, "×", 1.7, note="--workers 2")
+        for engine in engines.values():
+            engine.close()
+    job = "two cores, without the broker"
+    return Row(job, "one core", ratios[1:], "×", 1.7, note="`--workers 2`, state on")
 
 
-def run_engine(settings, pool, sent):
+def _run_engine(engine, scored, sent):
     """Give an engine encoded messages as fast as it takes them: the seconds, and the results."""
-    scored = threading.Event()
-    engine = Engine(settings, pool, scored.set)
     pending, results, taken = iter(sent), [], []
     start = time.perf_counter()
     while True:
         scored.clear()
-        batch = list(itertools.islice(pending, _BATCH_MESSAGES if engine.accepting else 0))
+        accepting = engine.accepting
+        batch = list(itertools.islice(pending, _BATCH_MESSAGES if accepting else 0))
         turn = Turn(now=time.monotonic(), messages=batch, behind=True, confirmed=taken)
         published = [each for each in engine.step(turn).publications if each.number]
         taken = [each.number for each in published]
         results += [each.payload for each in published]
         if not batch:
-            if not engine.backlog.size:
-                break
-            scored.wait()
-    seconds = time.perf_counter() - start
-    engine.close()
-    return seconds, sorted(results)
+            if engine.backlog.size:
+                scored.wait()
+            elif accepting:
+                return time.perf_counter() - start, sorted(results)
 
 
 def _starting(directory, bundle, repeats):

@@ -1,7 +1,16 @@
+import functools
+import itertools
+import random
+from dataclasses import replace
+
+import aiomqtt
 import pytest
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from misheard.daemon.broker import parse_broker
-from misheard.daemon.bus import Disconnected, Refused, connect
+from misheard.daemon.bus import Disconnected, Refused, Will, connect
+from misheard.daemon.embedded import embedded_broker
 from misheard.daemon.publisher import Publisher
 from tests.brokers import Mosquitto, Probe, free_port, wait_for
 
@@ -47,6 +56,39 @@ async def test_a_packet_past_the_brokers_limit_is_refused_without_a_disconnectio
             with pytest.raises(Refused, match="1000 bytes"):
                 await connection.deliver("t", bytes(1000))
             await connection.deliver("t", bytes(900))
+
+
+@pytest.mark.parametrize("mqtt5", [True, False])
+async def test_packets_are_read_and_written_as_paho_does(tmp_path, mqtt5):
+    """Each size of the length field, at both qualities, with and without properties."""
+    payloads = [random.Random(size).randbytes(size) for size in (0, 100, 200, 20_000, 3_000_000)]
+    properties = Properties(PacketTypes.PUBLISH)
+    properties.UserProperty = ("note", "x" * 300)
+    with Mosquitto(tmp_path) as mosquitto, Probe(mosquitto.port, "back/é") as probe:
+        async with connect(replace(parse_broker(mosquitto.url), mqtt5=mqtt5)) as connection:
+            await connection.listen_to(["out/é"])
+            for qos, attached in itertools.product((0, 1), (None, properties)):
+                for payload in payloads:
+                    probe.client.publish("out/é", payload, qos, properties=attached)
+                received = await receive(connection, len(payloads))
+                connection.acknowledge(received)
+                assert [(m.topic, m.payload, bool(m.packet_id)) for m in received] == [
+                    ("out/é", payload, qos) for payload in payloads
+                ]
+            for payload in payloads:
+                await connection.deliver("back/é", payload)
+        wait_for(lambda: len(probe.heard) == len(payloads))
+    assert probe.heard == [("back/é", payload) for payload in payloads]
+
+
+async def test_a_broker_that_waits_for_ever_on_mqtt_5_is_spoken_to_in_3_1_1(monkeypatch):
+    impatient = functools.partialmethod(aiomqtt.Client.__init__, timeout=3)
+    monkeypatch.setattr(aiomqtt.Client, "__init__", impatient)
+    async with (
+        embedded_broker(free_port()) as broker,
+        connect(replace(broker, mqtt5=None), "session", Will("t", b"gone")) as connection,
+    ):
+        assert not connection.mqtt5
 
 
 async def test_an_absent_broker_is_named():

@@ -1,19 +1,30 @@
 """The engine, with a real scorer and a real state directory but no broker."""
 
+import json
 import random
 import threading
 import time
 
+import msgpack
 import pytest
 from msgspec.structs import replace
 
-from misheard.daemon import backlog, refusals
+from misheard.daemon import backlog, engine, refusals
 from misheard.daemon.scoring import Pool
 from misheard.daemon.settings import Scoring
 from misheard.models.record import Part, Record
 from tests.daemon.rig import Rig
 from tests.daemon.scenarios import counters
-from tests.daemon.traffic import expected_results, message, messages, repeated, words_alone
+from tests.daemon.traffic import (
+    expected_results,
+    message,
+    messages,
+    random_utterance,
+    repeated,
+    words_alone,
+)
+from tests.models.dialects.payloads import CASES
+from tests.models.dialects.spoiling import spoil_value
 
 WORDS_ONLY = {None: frozenset({Part.WORDS})}
 REF = "misheard/ref/ivr/call"
@@ -63,7 +74,10 @@ def test_crashes_change_no_result_and_no_counter(tmp_path, pool, utterances, see
         else:
             del sent[:size]
     rough.feed()
-    assert counters(rough.samples()) == pytest.approx(counters(calm.samples()), abs=1e-4)
+    counted = [counters(rig.samples()) for rig in (rough, calm)]
+    for each in counted:  # the draw follows the id, and two of these are given theirs at random
+        del each["misheard_audited_utterances_total", ("source", "ivr")]
+    assert counted[0] == pytest.approx(counted[1], abs=1e-4)
     assert calm.total("utterances_total") == 22
     first = {}
     for result in rough.finals():
@@ -296,6 +310,52 @@ def test_an_exception_in_scoring_costs_one_utterance_and_logs_no_words(
     assert "1234" not in caplog.text
 
 
+def test_a_fault_in_the_running_figures_stops_no_result(prompt, monkeypatch, caplog):
+    monkeypatch.setattr(engine, "make_report", lambda *_: object())
+    for _ in range(2):
+        prompt.feed(message({"text": "two"}), after=2)
+    assert (len(prompt.finals()), prompt.heard("wcr")) == (2, [])
+    assert "reporting the running figures raised TypeError" in caplog.text
+
+
+def test_every_dialect_is_answered(prompt):
+    for name, (payload, records) in CASES.items():
+        prompt.published.clear()
+        prompt.feed(message(payload, f"misheard/in/ivr/{name}"))
+        heard = [[word["word"] for word in result["words"]] for result in prompt.heard()]
+        assert heard == [[word.word for word in record.words] for record in records], name
+        assert prompt.heard("error") == []
+
+
+def test_spoilt_messages_are_answered_or_refused_and_never_raise(rig, caplog):
+    rng = random.Random(0)
+    spoken = [random_utterance(rng, f"u{number}") for number in range(60)]
+    styles = ({"whole": True}, {"streaming": True}, {"streaming": True, "timeline": True})
+    sent = [message(payload) for payload, _ in CASES.values()] * 10
+    for number, style in enumerate(styles):
+        sent += messages([replace(each, reference="two") for each in spoken], f"s{number}", **style)
+    for first in range(0, len(sent), 50):
+        documents = [(each, json.loads(each.payload)) for each in sent[first : first + 50]]
+        rig.feed(
+            *(
+                replace(each, payload=msgpack.packb(spoil_value(document, rng)))
+                if rng.random() < 0.5
+                else each
+                for each, document in documents
+            ),
+            after=0.2,
+        )
+        if rng.random() < 0.2:
+            rig.crash()
+    rig.feed(after=2)
+    assert caplog.text == ""
+    assert {each["reason"] for each in rig.heard("error")} == {
+        "malformed", "invalid", "too_large", "conflict"
+    }  # fmt: skip
+    assert len(rig.finals()) > 100
+    assert all(0 <= word["confidence"] <= 1 for each in rig.heard() for word in each["words"])
+
+
 def test_old_utterances_are_dropped_with_their_words(tmp_path, pool, monkeypatch):
     rig = Rig(tmp_path, pool, parts=WORDS_ONLY)
     rig.feed(message({"id": "a", "text": "swordfish"}), message({"id": "b", "reference": "x"}, REF))
@@ -305,7 +365,7 @@ def test_old_utterances_are_dropped_with_their_words(tmp_path, pool, monkeypatch
         rig.step(after=2)
         assert rig.engine.database.read("SELECT count(*) FROM utterances") == [(left,)]
     assert rig.total("expired_total", what="reference") == 1
-    rig.engine.database.close()
+    rig.step(after=3600)
     assert all(b"swordfish" not in path.read_bytes() for path in tmp_path.iterdir())
 
 
