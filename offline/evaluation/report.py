@@ -36,7 +36,7 @@ from misheard.offline.evaluation.tag_pairs import TagPairs, cross_tags
 from misheard.offline.evaluation.votes import Votes, count_votes
 from misheard.offline.progress import progress
 
-MAX_VOTE_WORDS = 25_000  # over three times the second paper's test set
+MAX_VOTE_WORDS = 10_000  # decoding is most of the wait, and the second paper's test set had 7,221
 ENOUGH_WORDS = 100  # of each kind, right and wrong
 ENOUGH_SPEAKERS = 10
 

@@ -54,7 +54,9 @@ class Resampler(NamedTuple):
         rounded = Tally(expit((steps + 0.5) * _LOGIT_STEP), right, wrong)
         draws = measures.measure_tally(rounded, threshold=0.5)
         exact: Measures = measures.measure(confidence, correct)
-        return np.asarray(np.array(exact) + (draws - draws[0]))
+        unrounded: Doubles = np.array(exact) + (draws - draws[0])
+        unrounded[:, 1:] = unrounded[:, 1:].clip(0, 1)  # all but NCE are shares
+        return unrounded
 
 
 def resample_speakers(speakers: Sequence[str]) -> Resampler:

@@ -68,7 +68,7 @@ def _grid(table: Table, console: Console) -> Grid:
 
 
 def _cell(cell: Cell, layout: str) -> Text:
-    interval = cell.interval.replace(" to ", "…") if "\n" in layout else cell.interval
+    interval = cell.interval.replace(" to ", ",") if "\n" in layout else cell.interval
     return _text(cell.text).append(layout.format(interval) if interval else "", "dim")
 
 
