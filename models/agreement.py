@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from misheard.models.alignment import Outcome, align
+from misheard.models.alignment import Outcome
 from misheard.models.arrays import Doubles, Floats, Ints, kernel
+from misheard.models.nbest import align_entries
 from misheard.models.record import Alternative, Record
-from misheard.models.text.normalise import tokenise, word_tokens
+from misheard.models.text.normalise import word_tokens
 
 AGREEMENT_NAMES = (
     "nbest_count_share",
@@ -29,12 +30,10 @@ def agreement(tokens: Sequence[str], nbest: Sequence[Alternative]) -> Floats:
     """`AGREEMENT_NAMES` for each token and for the sentence's end, as (name, token)."""
     if not nbest:
         return np.full((len(AGREEMENT_NAMES), len(tokens) + 1), np.nan, np.float32)
-    outcomes, _, extra = align([tokenise(entry.text) for entry in nbest], [tokens] * len(nbest))
+    outcomes, _, extra = align_entries([entry.text for entry in nbest], tokens)
     scores = np.array([entry.score for entry in nbest], np.float64)
-    if np.isnan(scores).any():
-        scores = -np.log1p(np.arange(len(nbest), dtype=np.float64))  # only the order is known
     shape = len(nbest), len(tokens)
-    return _tally(outcomes.reshape(shape), extra.reshape(len(nbest), -1), scores.max() - scores)
+    return _tally(outcomes.reshape(shape), extra.reshape(len(nbest), -1), scores)
 
 
 def count_shares(record: Record) -> Floats:
@@ -45,9 +44,12 @@ def count_shares(record: Record) -> Floats:
 
 
 @kernel
-def _tally(outcomes: NDArray[np.int8], extra: Ints, costs: Doubles) -> Floats:
-    """`costs` are scores below the best. Scales differ, so weights go by the list's mean cost."""
+def _tally(outcomes: NDArray[np.int8], extra: Ints, scores: Doubles) -> Floats:
+    """Scales of scores differ, so weights go by the list's mean distance below its best."""
     entries, tokens = outcomes.shape
+    costs = scores.max() - scores
+    if np.isnan(costs.sum()):
+        costs = np.log1p(np.arange(entries) * 1.0)  # only the order is known
     spread = costs.mean() + 1e-9
     soft, sharp = np.exp(-3 * costs / spread), np.exp(-8 * costs / spread)
     soft, sharp = soft / soft.sum(), sharp / sharp.sum()

@@ -51,11 +51,11 @@ def align(
     first_seen: dict[Hashable, int] = {}
     tokens = chain.from_iterable(chain(references, hypotheses))
     ids = np.fromiter(map(first_seen.setdefault, tokens, count()), np.int32, starts[-1])
-    return Alignment(*_align_pairs(ids, starts))
+    return Alignment(*align_numbered(ids, starts))
 
 
 @kernel
-def _align_pairs(ids: Ints, starts: Ints) -> tuple[NDArray[np.int8], Bools, Ints]:
+def align_numbered(ids: Ints, starts: Ints) -> tuple[NDArray[np.int8], Bools, Ints]:
     """`ids` holds all references and then all hypotheses; each id is below `len(ids)`."""
     pairs = len(starts) // 2
     middle = starts[pairs]
