@@ -111,6 +111,8 @@ class Connection(aiomqtt.Client):
         self.broker = replace(broker, mqtt5=True) if mqtt5 else broker
         """To connect again with: a broker that hangs up as it stops has not forgotten MQTT 5."""
         self.mqtt5 = mqtt5
+        self.resumed = False
+        """Whether the broker had kept our session."""
         self.window = WINDOW if mqtt5 else _OLD_PROTOCOL_WINDOW
         self.on_arrival: Callable[[], None] = lambda: None
         """Called when there are messages to `take`."""
@@ -296,6 +298,7 @@ class Connection(aiomqtt.Client):
     def _on_connect(
         self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None
     ) -> None:
+        self.resumed = flags.session_present
         self._quota = min(self._quota, getattr(properties, "ReceiveMaximum", self._quota))
         self._max_packet_bytes = getattr(properties, "MaximumPacketSize", self._max_packet_bytes)
         super()._on_connect(client, userdata, flags, reason_code, properties)

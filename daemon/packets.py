@@ -17,8 +17,10 @@ from paho.mqtt.properties import VariableByteIntegers
 from paho.mqtt.reasoncodes import ReasonCode
 
 from misheard.daemon.messages import Message
+from misheard.models.limits import MAX_PAYLOAD_BYTES
 
-_READ_BYTES = 1 << 18
+_READ_BYTES = 1 << 16
+_KEPT_BYTES = MAX_PAYLOAD_BYTES + (1 << 20)  # enough to refuse a packet; MQTT allows 256 MB
 _REDELIVERED, _QOS, _RETAINED = 0b1000, 0b0110, 0b0001
 _FIRST_FAILURE = 0x80
 _AT_LEAST_ONCE = 0b0010
@@ -72,8 +74,9 @@ class Packets:
     def _read(self, size: int) -> bytes:
         if data := self._received.read(size):
             return data
+        del self._client._in_packet["packet"][_KEPT_BYTES:]
         self.exhausted = True
-        self._received = io.BytesIO(self._receive(max(size, _READ_BYTES)))
+        self._received = io.BytesIO(self._receive(_READ_BYTES))
         self.exhausted = False
         return self._received.read(size)
 

@@ -28,11 +28,16 @@ log = logging.getLogger(__name__)
 STOP_SECONDS = 5.0
 """How long a stopping daemon goes on answering. What is left waits in the state."""
 
-_SWITCH_SECONDS = 0.001  # how long scoring may keep the event loop from the interpreter lock
+_SWITCH_SECONDS = 0.00025  # how long scoring may keep other threads from the interpreter lock
 
 
-async def serve(settings: Settings) -> None:
+def serve(settings: Settings) -> None:
     """Run until SIGTERM or SIGINT."""
+    log.info("loading; the first start also compiles the kernels")
+    asyncio.run(_serve(settings, _load(settings)))  # a signal stops the loading at once
+
+
+async def _serve(settings: Settings, pool: Pool) -> None:
     loop = asyncio.get_running_loop()
     wake, stop, hang_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
     for number, event in ((signal.SIGTERM, stop), (signal.SIGINT, stop), (signal.SIGHUP, hang_up)):
@@ -43,7 +48,7 @@ async def serve(settings: Settings) -> None:
         loop.call_soon_threadsafe(wake.set)
 
     async with AsyncExitStack() as stack:
-        engine = stack.enter_context(closing(Engine(settings, _load(settings), wake_from_thread)))
+        engine = stack.enter_context(closing(Engine(settings, pool, wake_from_thread)))
         engine.recover(time.monotonic())
         pump = Pump(engine, wake)
         broker = settings.broker or await _start_embedded(stack, settings.embedded_port)

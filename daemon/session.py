@@ -40,10 +40,11 @@ class Session:
             for share in shares or ["+"]
             for channel in (Channel.IN, Channel.REF)
         ]
-        self._hermes = _HERMES_TOPICS if not shares or topics.HERMES_SOURCE in shares else ()
+        self._hermes = _HERMES_TOPICS if {"+", topics.HERMES_SOURCE} & set(shares or ["+"]) else ()
         # The broker keeps a session's subscriptions, including those of earlier settings.
         wanted = {*self._filters, *self._hermes}
         earlier = engine.database.note("filters", set[str], set())
+        self._had_session = bool(earlier)
         self._obsolete = sorted(earlier - wanted)
         engine.database.set_note("filters", sorted(earlier | wanted))
         self.trouble: str | None = f"connecting to {broker}"
@@ -82,8 +83,11 @@ class Session:
         async with connect(self._broker, client_id, Will(self._status, b"offline")) as connection:
             self._connection, self._broker = connection, connection.broker
             self._pump.attach(connection, patience_seconds)  # queued messages precede SUBACK
+            if self._had_session and connection.mqtt5 and not connection.resumed:
+                log.warning("the broker has no session for us, so it has queued nothing until now")
             try:
                 await self._subscribe(connection)
+                self._had_session = True
                 self._pump.send(connection, Publication(None, self._status, b"online", True))
                 self._has_subscribed, self.trouble = True, None
                 self._engine.metrics.broker_connected.set(1)

@@ -1,8 +1,8 @@
 """`misheard serve`."""
 
-import asyncio
 import logging
 import math
+import signal
 from collections.abc import Callable, Iterable
 from itertools import combinations
 from pathlib import Path
@@ -232,6 +232,7 @@ def command(
     )
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("misheard").setLevel(log_level.upper())
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there are bundles to reload
     from misheard.daemon.service import serve  # numba is slow to import, and --help needs none
 
-    asyncio.run(serve(settings))
+    serve(settings)

@@ -12,6 +12,7 @@ from misheard.daemon.broker import parse_broker
 from misheard.daemon.bus import Disconnected, Refused, Will, connect
 from misheard.daemon.embedded import embedded_broker
 from misheard.daemon.publisher import Publisher
+from misheard.models.limits import MAX_PAYLOAD_BYTES
 from tests.brokers import Mosquitto, Probe, free_port, wait_for
 
 
@@ -79,6 +80,17 @@ async def test_packets_are_read_and_written_as_paho_does(tmp_path, mqtt5):
                 await connection.deliver("back/é", payload)
         wait_for(lambda: len(probe.heard) == len(payloads))
     assert probe.heard == [("back/é", payload) for payload in payloads]
+
+
+async def test_of_a_huge_message_only_enough_to_refuse_it_is_kept(tmp_path):
+    with Mosquitto(tmp_path) as mosquitto:
+        async with connect(parse_broker(mosquitto.url)) as connection:
+            await connection.listen_to(["t"])
+            for payload in (bytes(4 * MAX_PAYLOAD_BYTES), b"next"):
+                await connection.deliver("t", payload)
+            huge, following = await receive(connection, 2)
+    assert MAX_PAYLOAD_BYTES < len(huge.payload) < 1.2 * MAX_PAYLOAD_BYTES
+    assert following.payload == b"next"
 
 
 async def test_a_broker_that_waits_for_ever_on_mqtt_5_is_spoken_to_in_3_1_1(monkeypatch):

@@ -116,11 +116,18 @@ def test_a_daemons_life(tmp_path):
                 wait_for(lambda: statuses() == [b"online", b"offline", b"online"], "the will")
                 assert daemon.stop() == 0
                 wait_for(lambda: statuses()[3:] == [b"offline"], "offline")
+                assert "no session" not in daemon.log
             assert [systemd.recv(99) for _ in range(3)][-1] == b"STOPPING=1"
         finally:
             daemon.kill()
     results = {payload for topic, payload in probe.heard if topic == "misheard/out/ivr/call"}
     assert [msgpack.unpackb(each)["words"][0]["tag"] for each in results] == ["incorrect"]
+
+
+def test_a_broker_that_lost_the_queue_is_reported(tmp_path):
+    with Mosquitto(tmp_path, "persistence false") as broker, Daemon(tmp_path, broker.url) as daemon:
+        broker.restart()
+        wait_for(lambda: "the broker has no session for us" in daemon.log, "the warning")
 
 
 def test_replay_keeps_to_real_time(tmp_path, mosquitto):
