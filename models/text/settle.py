@@ -32,8 +32,11 @@ class _Text(NamedTuple):
         inside = {place for form in forms for place in range(form.start + 1, form.end)}
         return _Text(tokens, by_start, inside)
 
-    def has_form(self, start: int, end: int) -> bool:
-        return not self.forms.keys().isdisjoint(range(start, end))
+    def has_form(self, start: int, end: int, other: list[str]) -> bool:
+        """Whether a form that starts in this stretch can be made from the `other` text's."""
+        places = self.forms.keys() & range(start, end)
+        can_make = set(other).issuperset
+        return any(can_make(form.tokens) for place in places for form in self.forms[place])
 
     def matches(self, place: int, other: list[str], other_place: int) -> Iterator[_Cell]:
         """Where the two texts go on from, after each form here that the other text has there."""
@@ -51,11 +54,13 @@ def settle(
     settled: list[str] = []
     done = 0
     for cells in _stretches(said, heard):
-        start, end = cells[0], cells[-1]
-        if said.has_form(start[0], end[0]) or heard.has_form(start[1], end[1]):
-            settled += reference[done : start[0]]
+        (row, column), (end_row, end_column) = cells[0], cells[-1]
+        if said.has_form(row, end_row, hypothesis[column:end_column]) or heard.has_form(
+            column, end_column, reference[row:end_row]
+        ):
+            settled += reference[done:row]
             settled += _settle_stretch(said, heard, cells)
-            done = end[0]
+            done = end_row
     return settled + reference[done:]
 
 

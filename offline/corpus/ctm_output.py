@@ -1,6 +1,5 @@
 """Results as CTM, for NIST's sclite."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -42,4 +41,4 @@ def _rows(result: Result, offset: float, after: float) -> Iterator[_Row]:
 
 
 def _field(text: str) -> str:
-    return printable(re.sub(r"\s+", "_", text)) or "_"
+    return printable("_".join(text.split())) or "_"

@@ -15,7 +15,9 @@ _PAUSE_SECONDS = 0.5
 _FULL_STOPS = (".", "?", "!", "。")
 
 
-class _Word(NamedTuple):
+class _Run(NamedTuple):
+    """A doubtful word, or the words between two."""
+
     gap: str
     text: str
     doubt: str
@@ -26,7 +28,7 @@ class _Word(NamedTuple):
 class _Paragraph(NamedTuple):
     name: str
     time: str
-    words: list[_Word]
+    runs: list[_Run]
 
 
 def proofreading_page(
@@ -43,6 +45,7 @@ def proofreading_page(
         paragraphs=(p for pair in scored for p in _paragraphs(*pair, unsure_below)),
         words=sum(len(result.words) for result in results),
         wrong=sum(word.tag is Tag.INCORRECT for result in results for word in result.words),
+        unsure=sum(threshold <= w.confidence < unsure_below for r in results for w in r.words),
         wcr=sum(result.estimated.correct for result in results) / spoken if spoken else None,
         calibrated=all(result.calibrated for result in results),
         threshold=threshold,
@@ -53,18 +56,17 @@ def proofreading_page(
 def _paragraphs(utterance: Utterance, result: Result, unsure_below: float) -> Iterator[_Paragraph]:
     offset, name = utterance.record.offset, printable(result.id or "")
     for words in _break_up(result.words):
-        shown = []
+        shown: list[_Run] = []
         for before, word in zip((None, *words), words, strict=False):
             joined = before is None or (is_unspaced(before.word[:1]) and is_unspaced(word.word[:1]))
             doubt = "unsure" if word.confidence < unsure_below else ""
-            shown.append(
-                _Word(
-                    gap="" if joined else " ",
-                    text=printable(word.word),
-                    doubt="wrong" if word.tag is Tag.INCORRECT else doubt,
-                    note=f"{word.confidence:.0%}  {_clock(word, offset)}".strip(),
-                )
-            )
+            doubt = "wrong" if word.tag is Tag.INCORRECT else doubt
+            note = doubt and f"{word.confidence:.0%}  {_clock(word, offset)}".strip()
+            gap, text = "" if joined else " ", printable(word.word)
+            if doubt or not shown or shown[-1].doubt:
+                shown.append(_Run(gap, text, doubt, note))
+            else:  # the template is slow for each run, and most words are in no doubt
+                shown[-1] = _Run(shown[-1].gap, shown[-1].text + gap + text, "", "")
         yield _Paragraph(name, _clock(words[0], offset) if words else "", shown)
         name = ""
 
