@@ -1,6 +1,7 @@
 """The record: one shape for a bus message and a corpus line. Times are seconds."""
 
 from enum import StrEnum
+from itertools import compress, product
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
@@ -68,7 +69,7 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def parts(self) -> tuple[Part, ...]:
         """The parts that this record carries."""
-        return tuple(part for part in _PARTS if getattr(self, part) is not None)
+        return _PARTS[self.words is not None, self.nbest is not None, self.phones is not None]
 
     @property
     def group(self) -> str:
@@ -76,4 +77,4 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.speaker or self.stream or self.id or ""
 
 
-_PARTS = tuple(Part)
+_PARTS = {sent: tuple(compress(Part, sent)) for sent in product((False, True), repeat=len(Part))}

@@ -54,7 +54,7 @@ class Scorer:
 
     def score_many(self, records: Sequence[Record], source: str | None = None) -> list[Result]:
         """The same results as `score` gives one by one, many times faster."""
-        results = []
+        results: list[Result] = []
         for batch in _batches(records):
             tokens = Tokens([self._usable(record) for record in batch], self._vocabulary)
             results += self._results(tokens, self._predict(tokens), source)

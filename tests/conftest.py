@@ -22,7 +22,7 @@ def small_bundle(tmp_path_factory):
     """The path of a bundle built from the demo's synthetic speech."""
     from misheard.models.bundle import save_bundle
     from misheard.offline.corpus.reading import read_corpus
-    from misheard.offline.tables.prediction import read_sentences
+    from misheard.offline.corpus.sentences import read_sentences
     from misheard.offline.training.build import Recipe, build_bundle
 
     recipe = Recipe(

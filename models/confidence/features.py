@@ -15,12 +15,23 @@ from misheard.models.confidence.word_features import (
     confidence_columns,
     ngram_columns,
     phone_counts,
+    rival_columns,
     spelling_columns,
     timing_columns,
 )
 from misheard.models.confusability.tables import Confusability
 from misheard.models.language.model import Language
 from misheard.models.meta.model import MetaModels
+
+# The network sees its neighbours' rows, but the trees see only what is copied into their own.
+_FROM_PREVIOUS = (
+    "confidence_logit",
+    "error_history",
+    "stretch",
+    "meta_posterior",
+    "nbest_score_share",
+)
+_FROM_NEXT = (*_FROM_PREVIOUS, "confidence_step", "pause_before", "repeats_previous")
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,7 @@ def extract(knowledge: Knowledge, tokens: Tokens) -> Columns:
         **ngram_columns(tokens, language.ngrams, "model"),
         **ngram_columns(tokens, history.spoken, "spoken"),
         **history_columns(history, tokens),
+        **rival_columns(tokens, history),
         **nbest_columns(tokens),
     }
     evidence = evidence_of(tokens)[tokens.utterance]
@@ -51,6 +63,8 @@ def extract(knowledge: Knowledge, tokens: Tokens) -> Columns:
     if knowledge.meta_models and any(record.phones is not None for record in tokens.records):
         cohorts = knowledge.confusability.cohorts
         columns |= phone_columns(tokens, language, knowledge.meta_models, cohorts)
+    for side, by, names in ("previous", -1, _FROM_PREVIOUS), ("next", 1, _FROM_NEXT):
+        columns |= {f"{side}_{n}": tokens.shifted(columns[n], by) for n in names if n in columns}
     return columns
 
 

@@ -23,7 +23,7 @@ class Head(IntEnum):
 
 
 class Network(NamedTuple):
-    """Each weight matrix has its bias as the last row. `mixing` stacks one for each of `REACHES`."""
+    """Each weight matrix has its bias as the last row. `mixing` has one for each of `REACHES`."""
 
     mean: Floats
     deviation: Floats

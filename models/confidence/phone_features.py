@@ -2,37 +2,22 @@
 
 import numpy as np
 
-from misheard.models.arrays import Doubles, Floats, Ints, kernel
+from misheard.models.arrays import Floats, Ints, kernel
+from misheard.models.confidence.phone_fit import FIT_NAMES, fit_tokens
 from misheard.models.confidence.tokens import Columns, Tokens
-from misheard.models.language.lexicon import Lexicon
 from misheard.models.language.model import Language
 from misheard.models.language.vocabulary import SENTENCE_START, UNKNOWN
-from misheard.models.meta.chains import LEAST_RATIO, align_words, first_variants, fit_word
+from misheard.models.meta.chains import align_words, first_variants
 from misheard.models.meta.decoder import MetaDecoder
-from misheard.models.meta.hmm import FIRST_PHONE, PAUSE, STATES, WINDOW, Hmms, Stream
 from misheard.models.meta.lattice import Beams, Lattice, arc_posteriors
 from misheard.models.meta.model import MetaModels, phone_times
 
 LIVE_BEAMS = Beams(spot_floor=1e-2, starts=12, ends=8, width=8.0)
-_COHORT_RIVALS = 5
 _HYPOTHESIS_BONUS = 2.0  # nats for each hypothesis word, so that a token is judged among them
 
-_FIT_NAMES = (
-    "phone_ratio",
-    "phone_slack_ratio",
-    "phone_ratio_each",
-    "phone_cohort_ratio",
-    "phone_surplus",
-    "phone_match_share",
-    "phone_match_seconds",
-    "phone_pause_share",
-    "phone_unexplained_before",
-    "phone_start_error",
-    "phone_end_error",
-)
 _POSTERIOR_NAMES = ("posterior", "overlap_posterior", "word_surplus", "rival_posterior")
 PHONE_NAMES = (
-    *_FIT_NAMES,
+    *FIT_NAMES,
     *(f"meta_{name}" for name in _POSTERIOR_NAMES),
     *(f"anchored_{name}" for name in _POSTERIOR_NAMES),
 )
@@ -55,7 +40,7 @@ def phone_columns(tokens: Tokens, language: Language, models: MetaModels, cohort
         else:
             middles = np.maximum.accumulate(times.mean(axis=0))
             spans = np.searchsorted(middles, word_times).astype(np.int32)
-        fits, given = _fit_tokens(*model, cohorts, stream, times, words, spans, word_times)
+        fits, given = fit_tokens(*model, cohorts, stream, times, words, spans, word_times)
         lattice = decoder.lattice(stream, given)
         table[:, rows.start : rows.stop + 1] = np.vstack(
             [
@@ -68,80 +53,6 @@ def phone_columns(tokens: Tokens, language: Language, models: MetaModels, cohort
     for name in ("phone_ratio_each", "phone_match_share", "meta_posterior"):
         columns[f"mean_{name}"] = tokens.mean(columns[name])
     return columns
-
-
-@kernel
-def _fit_tokens(
-    hmms: Hmms,
-    units: Ints,
-    lexicon: Lexicon,
-    cohorts: Ints,
-    stream: Stream,
-    times: Doubles,
-    words: Ints,
-    spans: Ints,
-    word_times: Doubles,
-) -> tuple[Floats, Ints]:
-    """`_FIT_NAMES`, and each token's best variant at the positions where it may start."""
-    length = len(stream.symbols)
-    table = np.full((len(_FIT_NAMES), len(words) + 1), np.nan, np.float32)
-    given = np.full((length, 3), -1, np.int32)
-    rows, states = np.empty((2, WINDOW)), np.empty((WINDOW, STATES))
-    is_pause = np.empty(length, np.bool_)
-    for position, symbol in enumerate(stream.symbols):
-        likelihood = hmms.emissions[PAUSE, symbol].mean()
-        is_pause[position] = likelihood * stream.inverse_background[position] > 2.5
-    covered = 0
-    for token in range(len(words) + 1):
-        start = spans[0, token] if token < len(words) else length
-        table[8, token] = np.log1p(np.sum(~is_pause[covered:start]))
-        if token == len(words):
-            break
-        word, end = words[token], max(spans[1, token], start)
-        covered = max(covered, end)
-        table[7, token] = np.sum(is_pause[start:end]) / max(end - start, 1)
-        for side, position in enumerate((start, end)):
-            error = np.inf
-            for nearby in range(max(position - 1, 0), min(position + 1, length)):
-                gap = abs(times[int(nearby < position), nearby] - word_times[side, token])
-                error = gap if not gap >= error else error  # NaN wins
-            table[9 + side, token] = np.log(min(error, 0.3) + 0.01) if error == error else np.nan
-        model = hmms, units, lexicon
-        slack, variant = fit_word(*model, word, stream, start, end, 1, rows, states)
-        if variant < 0:
-            continue
-        exact, _ = fit_word(*model, word, stream, start, end, 0, rows, states)
-        rival = LEAST_RATIO
-        for other in cohorts[word, :_COHORT_RIVALS]:
-            if other >= 0:
-                rival = max(rival, fit_word(*model, other, stream, start, end, 0, rows, states)[0])
-        phones = lexicon.phones[lexicon.phone_start[variant] : lexicon.phone_start[variant + 1]]
-        matches = matched_seconds = seconds = 0.0
-        for position in range(start, end):
-            likelihood = 0.0
-            for phone in phones:
-                likelihood = max(
-                    likelihood, hmms.emissions[FIRST_PHONE + phone, stream.symbols[position], 1]
-                )
-            match = likelihood > 0.04
-            overlap = min(times[1, position], word_times[1, token]) - max(
-                times[0, position], word_times[0, token]
-            )
-            matches, matched_seconds, seconds = (
-                matches + match,
-                matched_seconds + match * overlap,
-                seconds + overlap,
-            )
-        table[0, token], table[1, token] = np.log(exact), np.log(slack)
-        table[2, token] = np.log(slack) / len(phones)
-        table[3, token] = np.log(exact / rival)
-        table[4, token] = np.log((end - start + 1) / (len(phones) + 1))
-        table[5, token] = matches / max(end - start, len(phones))
-        table[6, token] = matched_seconds / (word_times[1, token] - word_times[0, token] + 0.01)
-        for position in range(max(start - 1, 0), min(start + 2, length)):
-            if not np.any(given[position] == variant):
-                given[position, position - start + 1] = variant
-    return table, given
 
 
 @kernel

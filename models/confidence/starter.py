@@ -13,6 +13,8 @@ from misheard.models.confidence.predictions import Predictions
 from misheard.models.confidence.tokens import Tokens
 from misheard.models.confidence.word_features import logit
 
+WEIGHTS = resources.files("misheard.models") / "data" / "starter.json"
+
 
 @dataclass(frozen=True)
 class Starter:
@@ -29,8 +31,7 @@ class Starter:
 
 
 def load_starter() -> Starter:
-    weights = resources.files("misheard.models") / "data" / "starter.json"
-    return msgspec.json.decode(weights.read_bytes(), type=Starter)
+    return msgspec.json.decode(WEIGHTS.read_bytes(), type=Starter)
 
 
 def starter_features(tokens: Tokens) -> Doubles:
@@ -38,6 +39,4 @@ def starter_features(tokens: Tokens) -> Doubles:
     doubt = 1 - np.clip(tokens.confidence, 0, 1)
     dissent = 1 - nbest_columns(tokens).get("nbest_score_share", np.ones(len(tokens)))
     neighbours = np.fmax(tokens.shifted(doubt, -1), tokens.shifted(doubt, 1))
-    return np.nan_to_num(
-        [2 - logit(tokens.confidence), neighbours, tokens.mean(doubt), dissent, 1 / tokens.letters]
-    )
+    return np.nan_to_num([2 - logit(tokens.confidence), neighbours, tokens.mean(doubt), dissent])

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from misheard.models.arrays import Floats, Ints, kernel
+from misheard.models.arrays import Floats, Ints, leaf_kernel
 
 
 class Ngrams(NamedTuple):
@@ -23,7 +23,7 @@ class Ngrams(NamedTuple):
     trigram_log_prob: Floats
 
 
-@kernel
+@leaf_kernel
 def find_sorted(values: Ints, low: int, high: int, wanted: int) -> int:
     """The index of `wanted` in the sorted `values[low:high]`, or -1."""
     size = high - low
@@ -36,14 +36,14 @@ def find_sorted(values: Ints, low: int, high: int, wanted: int) -> int:
     return low if values[low] == wanted else -1
 
 
-@kernel
+@leaf_kernel
 def find_bigram(ngrams: Ngrams, previous: int, word: int) -> int:
     """The bigram's index, or -1 if the model does not list it."""
     start = ngrams.bigram_start
     return find_sorted(ngrams.bigram_word, start[previous], start[previous + 1], word)
 
 
-@kernel
+@leaf_kernel
 def bigram_log_prob(ngrams: Ngrams, previous: int, word: int) -> float:
     """ln p(word | previous)."""
     bigram = find_bigram(ngrams, previous, word)
@@ -52,7 +52,7 @@ def bigram_log_prob(ngrams: Ngrams, previous: int, word: int) -> float:
     return float(ngrams.unigram_backoff[previous] + ngrams.unigram_log_prob[word])
 
 
-@kernel
+@leaf_kernel
 def trigram_log_prob(ngrams: Ngrams, older: int, previous: int, word: int) -> tuple[float, int]:
     """ln p(word | older, previous), and the order of the longest listed n-gram."""
     backoff = 0.0

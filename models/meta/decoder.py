@@ -87,7 +87,7 @@ def best_strings(lattice: Lattice, alpha: float, n: int) -> list[Ints]:
             suffix = suffixes[key]
         weight = alpha if lattice.is_start[node] else 1.0
         for arc in range(lattice.arc_start[node], lattice.arc_start[node + 1]):
-            source = np.int64(lattice.arc_source[arc])
+            source = int(lattice.arc_source[arc]) + 0  # numba widens the sum to the heap's 64 bits
             loss = forward[node] - (forward[source] + weight * lattice.arc_score[arc])
             if cost + loss <= limit:
                 heapq.heappush(queue, (cost + loss, source, suffix))

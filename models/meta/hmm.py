@@ -134,7 +134,7 @@ def forward_backward(
         )
         if high == 0:
             return -np.inf, np.maximum(origins, origins[link])
-        low = max(low, low + np.argmax(rows[1, low:high]) - WINDOW // 2)
+        low = max(low, low + int(np.argmax(rows[1, low:high])) - WINDOW // 2)
         origins[link + 1], widths[link + 1] = origins[link] + low, high - low
         for column in range(low, high):
             entries[link + 1, column - low] = rows[1, column] / best

@@ -120,9 +120,10 @@ def search(
                 count = _start_word(
                     lattice, count, word, position, first_end, first_start, ngrams, alpha, best
                 )
+            low = max(low, 1)  # a word hears at least one phone
             waiting = _pause(
-                hmms, stream, position, max(low, 1), high, floor, rows, states, node, pending, waiting
-            )  # fmt: skip
+                hmms, stream, position, low, high, floor, rows, states, node, pending, waiting
+            )
     used = lattice.arc_start[count]
     return Lattice(
         lattice.word[:count], lattice.position[:count], lattice.is_start[:count],

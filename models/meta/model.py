@@ -39,7 +39,7 @@ class Alphabet:
         seconds = times[1] - times[0]
         duration = (seconds[:, None] > self.duration_edges[heard]).sum(axis=1, dtype=np.int32)
         duration[np.isnan(seconds)] = UNTIMED
-        return heard * np.int32(SYMBOLS_PER_PHONE) + duration
+        return np.asarray(heard * np.int32(SYMBOLS_PER_PHONE) + duration)
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class MetaModels:
         return make_stream(symbols, self.background)
 
     def heard_as(self, phone_id: int) -> tuple[Doubles, float]:
-        """How often each of `alphabet.names` is output for one spoken phone; and its deletion rate."""
+        """How often each of `alphabet.names` is heard for a spoken phone; and how often none is."""
         moves = self.hmms.transitions[FIRST_PHONE + phone_id].astype(np.float64)
         visits = moves[OUTSIDE, :STATES] @ np.linalg.inv(np.eye(STATES) - moves[:STATES, :STATES])
         emissions = self.hmms.emissions[FIRST_PHONE + phone_id, UNTIMED::SYMBOLS_PER_PHONE]

@@ -92,7 +92,7 @@ def command(
     if not state and (source or bundle):
         raise click.UsageError("--source and --bundle go with --state")
     from misheard.models.bundle import check_destination, save_bundle
-    from misheard.offline.tables.prediction import read_sentences
+    from misheard.offline.corpus.sentences import read_sentences
     from misheard.offline.training.build import Recipe, build_bundle
 
     check_destination(out)

@@ -132,6 +132,8 @@ def _development(
     ]
     groups = [record.group for record in corpus.records[: corpus.matched]]
     speakers, speaker = np.unique(groups, return_inverse=True)
-    words, correct, predicted = (np.bincount(speaker, column) for column in np.transpose(counts))
+    words, correct, predicted = (
+        np.bincount(speaker, column).astype(np.float64) for column in np.transpose(counts)
+    )
     wcr = float(correct.sum() / words.sum())
     return Development(wcr, int(words.sum()), nce, speakers.tolist(), words, correct, predicted)

@@ -25,7 +25,7 @@ from misheard.offline.training.network import fit_network
 
 ROUNDS = 3
 FITS = ROUNDS + 1
-_TREE_COUNTS = np.arange(1, 9) * MOST_TREES // 8
+_TREE_COUNTS = [eighths * MOST_TREES // 8 for eighths in range(1, 9)]
 _PRIOR_WEIGHT = 5.0  # keeps the calibration of a small corpus near "as it came"
 _ACCEPTANCE_POINTS = 1000
 
@@ -92,7 +92,7 @@ def _best_tree_count(forests: list[Forest], tests: list[Examples]) -> int:
             loss = np.logaddexp(0, log_odds) - test.labels.wrong * log_odds
             losses[index] += loss[test.labels.is_token].sum()
     # Trees that gain next to nothing would still cost time in the daemon.
-    return int(_TREE_COUNTS[np.argmax(losses <= 1.001 * losses.min())])
+    return _TREE_COUNTS[int(np.argmax(losses <= 1.001 * losses.min()))]
 
 
 def _fit_calibration(scores: Doubles, examples: Examples) -> Calibration:

@@ -48,7 +48,7 @@ def assign_folds(records: Sequence[Record], matched: int) -> np.ndarray:
     if len(sizes) < ROUNDS:
         first = {(record.stream, record.id): i for i, record in enumerate(records[:matched])}
         places = [first.get((r.stream, r.id), i % matched) for i, r in enumerate(records)]
-        return np.array(places) * FOLDS // matched
+        return np.array([place * FOLDS // matched for place in places])
     others = Counter(record.group for record in records[matched:] if record.group not in sizes)
     fold_of, filled = {}, np.zeros(FOLDS)
     for speaker, size in [*sizes.most_common(), *others.most_common()]:

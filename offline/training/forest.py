@@ -8,8 +8,9 @@ import numpy as np
 from misheard.models.arrays import Bools, Floats
 from misheard.models.confidence.forest import DEPTH, MISSING, Forest
 
-MOST_TREES = 400
+MOST_TREES = 200
 _LEAVES = 1 << DEPTH
+_MANY_ROWS = 20_000  # from here, longer steps cost little, and spare the daemon half its trees
 
 
 def fit_forest(features: Floats, wrong: Bools, trees: int = MOST_TREES) -> Forest:
@@ -17,7 +18,7 @@ def fit_forest(features: Floats, wrong: Bools, trees: int = MOST_TREES) -> Fores
     rows = len(wrong)
     settings = {
         "objective": "binary",
-        "learning_rate": 0.06,
+        "learning_rate": 0.06 if rows < _MANY_ROWS else 0.12,
         "max_depth": DEPTH,
         "num_leaves": int(np.clip(rows**0.5 / 10, 4, _LEAVES)),
         "min_data_in_leaf": int(np.clip(rows**0.5 / 4, 5, 100)),

@@ -29,7 +29,6 @@ class Contexts:
     right: Ints
     slot: Ints
     entry: Ints
-    phones: int
 
     @property
     def context_free_units(self) -> Ints:
@@ -60,7 +59,7 @@ def find_contexts(language: Language, spoken_words: Ints) -> Contexts:
     slot = np.full(len(phone), -1)
     slot[met] = FIRST_PHONE + np.arange(len(met))
     columns = phone, left, right, slot[triphone], spoken[first]
-    return Contexts(*(column.astype(np.int32) for column in columns), phones=edge)
+    return Contexts(*(column.astype(np.int32) for column in columns))
 
 
 def estimate_phones(counts: Hmms, prior: Hmms) -> Hmms:

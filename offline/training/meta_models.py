@@ -38,11 +38,11 @@ _ALPHAS = (1.0, 0.85, 1.15, 0.7, 1.3, 0.5, 1.6)  # a tie goes to the earlier
 _TUNING_PHONES = 12_000
 
 # Rows: from states 0 to 2, then from outside. Columns: to states 0 to 2, then out.
-_PHONE_MOVES = {
+_PHONE_MOVES: dict[int, list[list[float]]] = {
     2: [[0.1, 0.3, 0, 0.6], [0, 0.1, 0, 0.9], [0, 0, 0, 1], [0.4, 0.5, 0, 0.1]],
     3: [[0.1, 0.7, 0.1, 0.1], [0, 0.05, 0.1, 0.85], [0, 0, 0.1, 0.9], [0.1, 0.75, 0.05, 0.1]],
 }
-_PAUSE_MOVES = {
+_PAUSE_MOVES: dict[int, list[list[float]]] = {
     2: [[0.2, 0.2, 0, 0.6], [0, 0.3, 0, 0.7], [0, 0, 0, 1], [0.1, 0.1, 0, 0.8]],
     3: [[0.2, 0.3, 0.1, 0.4], [0, 0.2, 0.1, 0.7], [0, 0, 0.3, 0.7], [0.05, 0.1, 0.05, 0.8]],
 }
@@ -163,7 +163,7 @@ def _estimate_background(utterances: Sequence[Ints], heard: int) -> Floats:
     durations = by_duration.sum(axis=0) + 1
     durations /= durations[:, :UNTIMED].sum(axis=1, keepdims=True)
     durations[:, UNTIMED] = 1
-    return (bigram[:, :, None] * durations).reshape(counts.shape).astype(np.float32)
+    return np.asarray(bigram[:, :, None] * durations, np.float32).reshape(counts.shape)
 
 
 def _initial_hmms(language: Language, alphabet: Alphabet, background: Floats, states: int) -> Hmms:
@@ -176,5 +176,5 @@ def _initial_hmms(language: Language, alphabet: Alphabet, background: Floats, st
         if (heard := alphabet.index.get(canonical_phone(name))) is not None:
             own = slice(heard * SYMBOLS_PER_PHONE, (heard + 1) * SYMBOLS_PER_PHONE)
             shares = average[own] / average[own][UNTIMED]
-            hmms.emissions[unit, own] += shares[:, None] * np.float32([0.3, 1.5, 0.3])
+            hmms.emissions[unit, own] += shares[:, None] * np.array([0.3, 1.5, 0.3])
     return normalised(hmms)

@@ -15,7 +15,7 @@ from misheard.models.confidence.predictions import sigmoid
 from misheard.offline.training.examples import Examples, Labels
 
 _EPOCHS = 18
-_MOST_STEPS = 2500
+_MOST_STEPS = 5000
 _LEARNING_RATE = 4e-3
 _DROPOUT = 0.1
 _INPUT_NOISE = 0.2
@@ -124,7 +124,7 @@ def _initial_network(
     def layer(inputs: int, outputs: int, gain: float) -> Floats:
         weights = random.standard_normal((inputs + 1, outputs), np.float32) * (gain / inputs**0.5)
         weights[-1] = 0
-        return weights
+        return np.asarray(weights)
 
     known = np.ma.masked_invalid(features, copy=False)
     mean, deviation = known.mean(axis=1).filled(0), known.std(axis=1).filled(0)
