@@ -243,7 +243,8 @@ class Connection(aiomqtt.Client):
             return _OldProtocol(f"{self.broker} does not answer; is it an MQTT broker?")
         if isinstance(error, MqttConnectError):
             if str(error.rc) == _UNSUPPORTED_PROTOCOL:
-                return _OldProtocol(f"{self.broker} speaks neither MQTT 5 nor 3.1.1")
+                versions = "5" if self.mqtt5 else "5 or 3.1.1"
+                return _OldProtocol(f"{self.broker} does not speak MQTT {versions}")
             kind = Disconnected if str(error.rc) in _TEMPORARY_REFUSALS else Refused
             return kind(f"{self.broker} refused the connection: {error.rc}")
         return Disconnected(f"cannot reach the broker at {self.broker}: {error}")

@@ -1,9 +1,11 @@
 """A broker inside the daemon, for trials. It keeps nothing, and speaks only MQTT 3.1.1."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 
+from amqtt.adapters import StreamReaderAdapter, StreamWriterAdapter
 from amqtt.broker import Broker as AmqttBroker
 from amqtt.errors import BrokerError
 
@@ -11,6 +13,35 @@ from misheard.daemon.broker import Broker
 from misheard.models.errors import MisheardError
 
 _LOOPBACK = "127.0.0.1"
+_UNACCEPTABLE_PROTOCOL = bytes([0x20, 2, 0, 1])  # a CONNACK
+
+
+class _Server(AmqttBroker):  # type: ignore[misc]
+    """Refuses MQTT 5 at once. amqtt reads a whole CONNECT as 3.1.1 first, and can wait for ever."""
+
+    async def stream_connected(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener_name: str
+    ) -> None:
+        with closing(writer), suppress(OSError, EOFError, asyncio.LimitOverrunError):
+            head = await reader.readuntil(b"MQ") + await reader.readexactly(3)
+            if head.endswith(b"MQTT\x04"):
+                ends = _Resumed(head, reader), StreamWriterAdapter(writer)
+                await self.external_connected(*ends, listener_name)
+            else:
+                writer.write(_UNACCEPTABLE_PROTOCOL)
+
+
+class _Resumed(StreamReaderAdapter):  # type: ignore[misc]
+    """A stream, from its start, of which `head` has been read."""
+
+    def __init__(self, head: bytes, reader: asyncio.StreamReader) -> None:
+        super().__init__(reader)
+        self._head = head
+
+    async def read(self, n: int) -> bytes:
+        known, self._head = self._head[:n], self._head[n:]
+        rest: bytes = await super().read(n - len(known))
+        return known + rest
 
 
 @asynccontextmanager
@@ -18,7 +49,7 @@ async def embedded_broker(port: int) -> AsyncIterator[Broker]:
     """Run a broker that anybody on this machine, and nobody else, can use."""
     for library in ("amqtt", "transitions"):  # their logs are noisy, and can quote payloads
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
-    server = AmqttBroker(
+    server = _Server(
         {
             "listeners": {"default": {"type": "tcp", "bind": f"{_LOOPBACK}:{port}"}},
             "plugins": {

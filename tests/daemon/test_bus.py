@@ -8,6 +8,7 @@ import pytest
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
+from misheard.daemon import embedded
 from misheard.daemon.broker import parse_broker
 from misheard.daemon.bus import Disconnected, Refused, Will, connect
 from misheard.daemon.embedded import embedded_broker
@@ -93,7 +94,16 @@ async def test_of_a_huge_message_only_enough_to_refuse_it_is_kept(tmp_path):
     assert following.payload == b"next"
 
 
+async def test_the_embedded_broker_refuses_mqtt_5_outright(caplog):
+    async with embedded_broker(free_port()) as broker:
+        with pytest.raises(Disconnected, match="does not speak MQTT 5"):
+            async with connect(replace(broker, mqtt5=True)):
+                pass
+    assert caplog.text == ""
+
+
 async def test_a_broker_that_waits_for_ever_on_mqtt_5_is_spoken_to_in_3_1_1(monkeypatch):
+    monkeypatch.delattr(embedded._Server, "stream_connected")
     impatient = functools.partialmethod(aiomqtt.Client.__init__, timeout=3)
     monkeypatch.setattr(aiomqtt.Client, "__init__", impatient)
     async with (
