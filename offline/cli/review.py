@@ -22,6 +22,12 @@ The up arrow brings back what was heard, to edit."""
 @click.command()
 @state_option
 @click.option("--source", help="Only this source's utterances.")
+@click.option(
+    "--latest",
+    metavar="N",
+    type=click.IntRange(1),
+    help="Only the N newest, to judge recent audio.",
+)
 @click.option("--list", "listing", is_flag=True, help="Print them as TSV, to be filled in.")
 @click.option(
     "--references",
@@ -31,7 +37,12 @@ The up arrow brings back what was heard, to edit."""
 )
 @broker_options(LOCAL_URL)
 def command(
-    state: Path, source: str | None, listing: bool, references: tuple[Path, ...], broker: Broker
+    state: Path,
+    source: str | None,
+    latest: int | None,
+    listing: bool,
+    references: tuple[Path, ...],
+    broker: Broker,
 ) -> None:
     """Transcribe the utterances that were drawn for audit, and publish them as references.
 
@@ -46,16 +57,18 @@ def command(
     from misheard.daemon.state.reading import awaiting_transcripts
     from misheard.offline import review
 
-    if listing and references:
-        raise click.UsageError("give --list or --references, not both")
-    if listing:
-        review.write_listing(awaiting_transcripts(state, source), sys.stdout)
-    elif references:
+    if references:
+        if listing or latest:
+            raise click.UsageError("--references takes neither --list nor --latest")
         new = review.read_references(references, state, source)
         asyncio.run(review.publish_references(broker, new))
         click.echo(f"References published: {len(new)}", err=True)
+        return
+    waiting = awaiting_transcripts(state, source)[-latest if latest else None :]
+    if listing:
+        review.write_listing(waiting, sys.stdout)
     else:
-        _prompt_for_each(awaiting_transcripts(state, source), broker)
+        _prompt_for_each(waiting, broker)
 
 
 def _prompt_for_each(waiting: Sequence["Awaiting"], broker: Broker) -> None:

@@ -81,6 +81,6 @@ def _diagnosis(report: Report) -> Text:
     text = Text()
     text.append(report.diagnosis, _DIAGNOSIS_STYLES.get(report.diagnosis, "bold red"))
     if (loss := report.loss) is not None:
-        text.append(f"\nlanguage loss {100 * loss.language:.1f}")
-        text.append(f"\nacoustic loss {100 * loss.acoustic:.1f}")
+        text.append(f"\nlanguage loss {100 * loss.language:z.1f}")
+        text.append(f"\nacoustic loss {100 * loss.acoustic:z.1f}")
     return text

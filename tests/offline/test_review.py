@@ -70,6 +70,11 @@ def test_typed_transcripts_reach_the_daemon(desk):
     assert [row.split()[0] for row in desk.review("--list").stdout.splitlines()[1:]] == ["same"] * 2
 
 
+def test_latest_keeps_the_newest_in_order(desk):
+    _, *rows = desk.review("--list", "--latest", 2).stdout.splitlines()
+    assert [row.split("\t")[3] for row in rows] == ["yes", "no"]
+
+
 def test_arrow_keys_edit_what_was_heard(desk):
     ours, theirs = pty.openpty()
     terminal = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
