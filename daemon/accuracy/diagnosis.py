@@ -43,7 +43,7 @@ class Losses(Struct, frozen=True):
 
 
 class _Test(NamedTuple):
-    """When a loss counts. docs/monitoring.md says how these were chosen."""
+    """When a loss counts. Judge a change by `python -m tests.bench.monitoring training`."""
 
     least_loss: float
     level: float

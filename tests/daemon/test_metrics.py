@@ -1,4 +1,5 @@
 import asyncio
+import re
 import subprocess
 from http.client import HTTPConnection
 
@@ -10,7 +11,7 @@ from misheard.daemon.metrics import Metrics
 from misheard.models.errors import MisheardError, Reason
 from tests.accounts import BUNDLE, counts, result, save, transcribe
 from tests.brokers import free_port
-from tests.monitoring import program
+from tests.monitoring import DEPLOY, program
 
 AWKWARD_SOURCE = 'say "\\{}é'
 
@@ -27,6 +28,13 @@ def metrics():
     metrics = Metrics(ledger, {"ivr": BUNDLE}.get)
     metrics.latency.labels("ivr").observe(0.02)
     return metrics
+
+
+def test_every_metric_is_documented(metrics):
+    manual = (DEPLOY.parent / "docs/monitoring.md").read_text()
+    names = re.findall(r"# TYPE misheard_(\w+)", metrics.render().decode())
+    assert len(names) > 25
+    assert [name for name in names if f"`{name}`" not in manual] == []
 
 
 @pytest.mark.parametrize(
