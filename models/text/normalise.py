@@ -30,6 +30,8 @@ _PIECE = regex.compile(
 _UNSPACED_CHARACTER = regex.compile(_CHARACTER, regex.V1)
 _WRITTEN_WORD = regex.compile(rf"{_CHARACTER}\p{{P}}*|(?:(?!{_CHARACTER})\S)+", regex.V1)
 _INVISIBLE = regex.compile(r"[[\p{Cf}\N{ARABIC TATWEEL}\p{Variation_Selector}]--\u200b]", regex.V1)
+# Normalising a run of marks takes quadratic time, and Unicode's stream-safe text allows 30.
+_EXCESS_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 _OTHER_DIGIT = regex.compile(r"[\d--[0-9]]", regex.V1)
 _LOOKALIKES = str.maketrans(
     dict.fromkeys("’‘ʼ´`′＇", "'") | {"−": "-", "İ": "i", "½": " half ", "™": " "}
@@ -40,7 +42,8 @@ def fold(text: str) -> str:
     """One form for text that differs only in case, Unicode form or invisible characters."""
     if text.isascii():
         return text.lower().replace("`", "'")
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_LOOKALIKES))
+    text = _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", text))
+    text = unicodedata.normalize("NFKC", text.translate(_LOOKALIKES))
     text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), text)
     return unicodedata.normalize("NFC", text.casefold())
 

@@ -1,6 +1,8 @@
 """Recognisers' files and references, read into whole utterances."""
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -28,6 +30,19 @@ def read_corpus(
     return [utterance.record for utterance in read_utterances(paths, references, speakers)]
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Nearly all that is read is kept, so looking for garbage in it is a third of the time lost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def read_utterances(
     paths: Sequence[Path], references: Sequence[Path] = (), speakers: str | None = None
 ) -> list[Utterance]:

@@ -72,6 +72,10 @@ def test_tokens_are_their_own_tokens(text):
     assert tokenise(" ".join(tokens)) == tokens
 
 
+def test_an_endless_run_of_marks_is_cut():
+    assert tokenise("x" + "\u0316" * 100_000) == ["x" + "\u0316" * 30]
+
+
 def test_the_cache_is_bounded(monkeypatch):
     monkeypatch.setattr(cache, "_MAX_ENTRIES", 4)
     length = cache.cached_by_word(len)
