@@ -16,7 +16,7 @@ from misheard.offline.training.examples import label_rows
 
 # The demo has one recogniser, and the starter must suit any. Scaling a feature down pulls its
 # weight harder toward zero, which leaves the recogniser's own confidence in charge.
-_TRUST = np.array([1, 0.3, 0.3, 0.3, 1])
+_TRUST = np.array([1, 0.3, 0.3, 0.3])
 
 
 def fit_starter():
@@ -25,10 +25,11 @@ def fit_starter():
         compare_many((record.words, record.reference) for record in records)
     )
     features = starter_features(Tokens(records, Vocabulary(list(MARKERS))))[:, is_token]
-    inputs = features * _TRUST[:-1, None]
-    weights = _TRUST * fit_logistic(inputs, wrong[is_token], [0] * len(_TRUST), least=0)
+    fitted = fit_logistic(features * _TRUST[:, None], wrong[is_token], [0] * 5, least=0)
+    weights = np.round(_TRUST * fitted[:-1] / fitted[0], 2)
+    intercept = -np.mean(weights[1:] @ features[1:])  # the average word keeps its confidence
     shares = (round(float(count.sum() / wrong.sum()), 2) for count in (inserted, deleted))
-    return Starter(np.round(weights, 2).tolist(), *shares)
+    return Starter(weights.tolist(), round(float(intercept), 2), *shares)
 
 
 if __name__ == "__main__":
