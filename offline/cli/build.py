@@ -131,7 +131,7 @@ def _retrain(
     retrained = retrain(recipe, state, source, load_bundle(old) if old else None)
     better = retrained.new_nce > retrained.old_nce
     click.echo(
-        f"On {retrained.streams} held-out streams ({retrained.words:,} words), NCE is "
+        f"On {retrained.held_out} ({retrained.words:,} words), NCE is "
         f"{retrained.new_nce:.3f} for the new bundle and {retrained.old_nce:.3f} for "
         f"{old or 'the starter model'}: the new one is {'better' if better else 'not better'}."
     )
