@@ -6,6 +6,8 @@ import numpy as np
 
 from misheard.models.arrays import Doubles, Floats
 
+_GARBAGE_CONFIDENCE = 0.25
+
 
 class Predictions(NamedTuple):
     """For each row of a `Tokens`, and then for each utterance. A closing row is never wrong."""
@@ -29,13 +31,13 @@ class Acceptance(NamedTuple):
         """The least utterance confidence to accept.
 
         A recogniser that is seldom wrong could meet the share by accepting everything. That would
-        let through speech that is plainly garbage, so the threshold stays at even odds or more.
+        let through speech that is plainly garbage, so the threshold has a floor.
         """
         on_its_own = 1 - max_wrong_accepted
         allowed = self.confidence[self.wrong_share <= max_wrong_accepted]
         if len(allowed) == 0:
             return max(on_its_own, float(self.confidence.max(initial=0)))
-        return max(float(allowed[0]), min(0.5, on_its_own))
+        return max(float(allowed[0]), min(_GARBAGE_CONFIDENCE, on_its_own))
 
 
 def sigmoid(log_odds: np.ndarray) -> Doubles:
