@@ -31,7 +31,6 @@ WINDOW = 1000
 SESSION_SECONDS = 7 * 86_400
 KEEPALIVE_SECONDS = 30
 
-_OLD_PROTOCOL_WINDOW = 20  # 3.1.1 cannot negotiate one; this is Mosquitto's
 _MAX_IN_FLIGHT = 500
 _MAX_INBOX_BYTES = 16 << 20
 _MAX_INBOX_MESSAGES = 4 * WINDOW
@@ -113,7 +112,6 @@ class Connection(aiomqtt.Client):
         self.mqtt5 = mqtt5
         self.resumed = False
         """Whether the broker had kept our session."""
-        self.window = WINDOW if mqtt5 else _OLD_PROTOCOL_WINDOW
         self.on_arrival: Callable[[], None] = lambda: None
         """Called when there are messages to `take`."""
         self._activity = asyncio.Event()
@@ -172,17 +170,19 @@ class Connection(aiomqtt.Client):
         await self.wait_until(lambda: bool(self._inbox))
         return self.take()
 
-    def take(self) -> list[Message]:
-        """The messages that have come, if any."""
-        messages, self._inbox, self._inbox_bytes = self._inbox, [], 0
+    def take(self, limit: int | None = None) -> list[Message]:
+        """The first of the messages that have come, if any."""
+        messages = self._inbox[:limit]
+        del self._inbox[:limit]
+        self._inbox_bytes -= sum(len(message.payload) for message in messages)
         if self._paused:
             self._listen()
         return messages
 
     @property
-    def congested(self) -> bool:
-        """Whether so much has come that the broker is probably holding more back."""
-        return self._paused or 2 * len(self._inbox) >= self.window
+    def waiting(self) -> int:
+        """How many messages there are to `take`."""
+        return len(self._inbox)
 
     def acknowledge(self, messages: Iterable[Message]) -> None:
         """Acknowledge messages of this connection, in the order in which they came."""

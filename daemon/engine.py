@@ -53,6 +53,8 @@ class Turn:
     messages: list[Message] = field(default_factory=list)
     behind: bool = False
     """Messages may be held up on their way to us, so deadlines must not run."""
+    held_seconds: float = 0.0
+    """For how long the broker has had more than we could take. It counts toward shedding."""
     confirmed: Sequence[int] = ()
     """Outbox numbers that need not be sent again."""
     retry: Sequence[int] = ()
@@ -148,7 +150,7 @@ class Engine:
         self.intake.take(turn.messages, turn.now, self._clock)
         for job, answer in self.backlog.finished():
             self._answer(job, answer)
-        self.backlog.choose(self.pool.workers, turn.now)
+        self.backlog.choose(self.pool.workers, turn.now + turn.held_seconds)
         if turn.now >= self._next_tick:
             self._expire()
         self._rows = self.ledger.unsaved_rows()

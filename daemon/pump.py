@@ -18,10 +18,13 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 5.0
 """How long after a refusal a result is published again."""
+STEP_MESSAGES = 200
+"""Results and idle workers wait for a step to end, so it must be short."""
 
 _MAX_UNCONFIRMED = 1000
 _COMMIT_RETRY_SECONDS = 1.0
 _CATCH_UP_SECONDS = 0.02
+_OLD_PROTOCOL_CROWD = 10  # 3.1.1 cannot negotiate a window, and Mosquitto's is only 20
 
 
 class Pump:
@@ -34,6 +37,7 @@ class Pump:
         self._connection: Connection | None = None
         self._reconnected = False
         self._patient_until = 0.0
+        self._behind_since: float | None = None
         self._stop_by: float | None = None
         self._confirmed: list[int] = []
         self._refused: deque[int] = deque()
@@ -45,6 +49,7 @@ class Pump:
         """Use a new connection, and hold deadlines for a while."""
         self._connection = connection
         self._reconnected = True
+        self._behind_since = None
         self._patient_until = time.monotonic() + patience_seconds
         connection.on_arrival = self._wake.set
         self._wake.set()
@@ -103,9 +108,20 @@ class Pump:
             count = min(len(self._refused), turn.room)
             turn.retry = [self._refused.popleft() for _ in range(count)]
         if self._engine.accepting and self._stop_by is None:
-            turn.behind = connection.congested or turn.now < self._patient_until
-            turn.messages = connection.take()
+            self._take(connection, turn)
         return turn
+
+    def _take(self, connection: Connection, turn: Turn) -> None:
+        """The broker's queue cannot be seen, but while it has one our inbox never runs empty."""
+        turn.messages = connection.take(STEP_MESSAGES)
+        if connection.waiting:
+            self._behind_since = self._behind_since or turn.now
+            turn.held_seconds = turn.now - self._behind_since
+            self._wake.set()
+        else:
+            self._behind_since = None
+        crowded = not connection.mqtt5 and len(turn.messages) >= _OLD_PROTOCOL_CROWD
+        turn.behind = connection.waiting > 0 or crowded or turn.now < self._patient_until
 
     async def _step(self, turn: Turn) -> Step | None:
         """Step, trying the commit until it works. None if we were stopped before it did."""

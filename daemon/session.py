@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 PATIENCE_SECONDS = 5.0
 """After an outage the recognisers must reconnect too, so deadlines are held for this long."""
 
+_QUEUE_SECONDS = 1.0  # for the broker to begin sending what it kept for us
 _FIRST_RETRY_SECONDS = 0.2
 _LAST_RETRY_SECONDS = 5.0
 _FAREWELL_SECONDS = 2.0
@@ -82,6 +83,8 @@ class Session:
         client_id = f"misheard-{self._engine.instance}"
         async with connect(self._broker, client_id, Will(self._status, b"offline")) as connection:
             self._connection, self._broker = connection, connection.broker
+            if connection.resumed:
+                patience_seconds = max(patience_seconds, _QUEUE_SECONDS)
             self._pump.attach(connection, patience_seconds)  # queued messages precede SUBACK
             if self._had_session and connection.mqtt5 and not connection.resumed:
                 log.warning("the broker has no session for us, so it has queued nothing until now")

@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 
 from misheard.daemon.engine import Engine, Turn
+from misheard.daemon.pump import STEP_MESSAGES
 from misheard.daemon.scoring import Pool
 from misheard.daemon.settings import Scoring, Settings
 from misheard.offline.corpus.reading import read_corpus
@@ -22,8 +23,6 @@ from tests.brokers import Mosquitto
 from tests.daemon.scenarios import status_bytes
 from tests.daemon.traffic import messages, repeated, words_alone
 from tests.daemons import Daemon
-
-_BATCH_MESSAGES = 100
 
 
 def rows(repeats=3, utterances=1148):
@@ -145,7 +144,7 @@ def _run_engine(engine, scored, sent):
     while True:
         scored.clear()
         accepting = engine.accepting
-        batch = list(itertools.islice(pending, _BATCH_MESSAGES if accepting else 0))
+        batch = list(itertools.islice(pending, STEP_MESSAGES if accepting else 0))
         turn = Turn(now=time.monotonic(), messages=batch, behind=True, confirmed=taken)
         published = [each for each in engine.step(turn).publications if each.number]
         taken = [each.number for each in published]

@@ -249,6 +249,13 @@ def test_partials_are_shed_first_then_phones_then_nbest(
         assert rig.total("shed_total", what=part) == (part not in evidence)
 
 
+def test_time_in_the_brokers_queue_counts_toward_shedding(rig, utterances, caplog):
+    partial = message({"id": "p", "final": False, "text": "two"})
+    rig.feed(partial, *messages(repeated(utterances, 1)), held_seconds=2.5)
+    assert [result["evidence"] for result in rig.heard()] == [["words", "nbest"]]
+    assert "behind, so results leave out evidence" in caplog.text
+
+
 def test_a_full_backlog_stops_the_intake(prompt, pool, monkeypatch):
     monkeypatch.setattr(backlog, "MAX_BYTES", 5000)
     gate = Gate(pool, monkeypatch)
