@@ -10,7 +10,6 @@ from misheard.models.arrays import Floats
 from misheard.models.confusability.tables import Confusability
 from misheard.models.confusability.wcr_table import Measures, WcrTable, measure_sentences
 from misheard.models.language.model import Language
-from misheard.offline.corpus.sentences import read_sentences as read_sentences
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from itertools import chain
 
 from misheard.models.errors import MisheardError
 from misheard.models.language.model import Language
-from misheard.offline.training.language import load_pronunciations
+from misheard.offline.training.language import ENGLISH_LEXICON
 
 # The English lexicon is full of names, so it knows many words of other languages by accident.
 _ENGLISH_COVERAGE = 0.9
@@ -15,7 +15,9 @@ _MIN_COVERAGE = 0.5
 
 def english_fits(sentences: Iterable[list[str]]) -> bool:
     """Whether PocketSphinx's English lexicon and models suit these references."""
-    return _coverage(load_pronunciations(None), sentences)[0] >= _ENGLISH_COVERAGE
+    lines = ENGLISH_LEXICON.read_text(encoding="utf-8").splitlines()
+    words = {line.partition(" ")[0] for line in lines}  # many times quicker than reading it whole
+    return _coverage(words, sentences)[0] >= _ENGLISH_COVERAGE
 
 
 def check_coverage(language: Language, sentences: Iterable[list[str]]) -> float:
