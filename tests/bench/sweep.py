@@ -123,13 +123,17 @@ def million_words(folder):
     yield command_growth("`build --text`", MILLION, lines)
 
 
-def training(folder):
-    sizes = 1_000, *MILLION[1:]
+def training(folder, sizes=(1_000, 20_000, 200_000)):
     paths = [
         inputs.write_records(folder / f"{n}.jsonl", inputs.corpus("earnings21", n)) for n in sizes
     ]
     lines = [["build", "--out", folder / "bundle", "--corpus", path] for path in paths]
-    yield growth("`build --corpus`", sizes, [command(*line) for line in lines], least=LEAST_SECONDS)
+    yield command_growth("`build --corpus`", sizes, lines)
+
+
+def training_on_a_million(folder):
+    """As long as all the rest together, so it runs only when it is named."""
+    return training(folder, (1_000, *MILLION[1:]))
 
 
 def long_inputs(folder):
@@ -209,5 +213,6 @@ def rows(sections=SECTIONS):
 
 
 if __name__ == "__main__":
-    for row in rows([section for section in SECTIONS if section.__name__ in sys.argv[1:]]):
+    by_name = {section.__name__: section for section in (*SECTIONS, training_on_a_million)}
+    for row in rows([by_name[name] for name in sys.argv[1:]] or SECTIONS):
         print(f"{row.job}: {row.median:.3g} {row.unit}. {row.note}", flush=True)
