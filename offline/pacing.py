@@ -19,7 +19,7 @@ from misheard.daemon.topics import Channel
 from misheard.models.wire import is_packed
 
 MAX_AHEAD_MESSAGES = 600
-MAX_AHEAD_BYTES = 1 << 20
+MAX_AHEAD_BYTES = 384 << 10  # two batches: enough to keep a worker busy
 FIRST_PATIENCE_SECONDS = 3.0
 PATIENCE_SECONDS = 15.0
 

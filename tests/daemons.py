@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -34,6 +35,17 @@ def parse_samples(text):
         for family in text_string_to_metric_families(text)
         for sample in family.samples
     }
+
+
+def cpu_seconds(pid):
+    """The time of all a process's threads, by the clock that Linux's clock_getcpuclockid names."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def status_bytes(pid, field):
+    """A size from /proc/PID/status, such as VmRSS."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) << 10 for line in lines if line.startswith(f"{field}:"))
 
 
 class Daemon:

@@ -1,6 +1,6 @@
 """The daemon's long runs, against a real Mosquitto. Each ends in an assertion.
 
-python -m tests.bench.endurance crashes|noise|memory|overload [--scale 0.1]
+python -m tests.bench.endurance replay|crashes|instances|noise|memory|overload [--scale 0.1]
 """
 
 import argparse
@@ -17,9 +17,16 @@ from tests.bench.harness import CORPORA, WORK, bundle_for
 from tests.bench.load import steady_load
 from tests.bench.serving import full_load
 from tests.brokers import Mosquitto
-from tests.daemon.scenarios import disturbed_run, noisy_run, publish, rejections, status_bytes
+from tests.daemon.scenarios import (
+    check_replay,
+    disturbed_run,
+    divided_run,
+    noisy_run,
+    publish,
+    rejections,
+)
 from tests.daemon.traffic import messages, repeated, words_alone
-from tests.daemons import Daemon
+from tests.daemons import Daemon, status_bytes
 
 STYLES = {
     "parts": {},
@@ -32,6 +39,28 @@ FLAT = 1.1
 
 def corpus(name):
     return bundle_for(name), read_corpus([CORPORA / name / "test.jsonl.gz"])
+
+
+def replay(directory, _scale):
+    """Each test set, through a Mosquitto and a daemon with their default limits."""
+    for name in ("librispeech", "an4", "earnings21"):
+        bundle, records = corpus(name)
+        (own := directory / name).mkdir()
+        cpu, correct, words = check_replay(own, bundle, CORPORA / name / "test.jsonl.gz")
+        audio = sum(record.duration or 0 for record in records)
+        print(
+            f"{name}: {len(records):,} results equal `score`'s, at {audio / cpu:.0f} s of audio per"
+            f" CPU second; Prometheus and sclite both have {correct:,} of {words:,} words correct"
+        )
+
+
+def instances(directory, _scale):
+    """Two instances on disjoint prefixes, against one."""
+    bundle, records = corpus("librispeech")
+    sent = messages(repeated(records, len(records)))
+    run = divided_run(directory, bundle, sent, len(records))
+    run.assert_same_as(disturbed_run(directory, bundle, sent, len(records)))
+    print(f"{len(run.results):,} results and {len(run.counters)} summed counters equal one's")
 
 
 def crashes(directory, scale):
@@ -130,7 +159,7 @@ def _spell(broker, daemon, spoken, rate):
 
 
 if __name__ == "__main__":
-    runs = {run.__name__: run for run in (crashes, noise, memory, overload)}
+    runs = {run.__name__: run for run in (replay, crashes, instances, noise, memory, overload)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", choices=runs)
     parser.add_argument("--scale", type=float, default=1.0, help="a share of the full size")

@@ -15,6 +15,7 @@ from misheard.daemon.bus import connect
 from tests.brokers import wait_for
 from tests.daemon.scenarios import publish
 from tests.daemon.traffic import messages
+from tests.daemons import cpu_seconds
 
 sources = (f"run{number}" for number in itertools.count())  # so that ids never repeat
 
@@ -22,11 +23,6 @@ sources = (f"run{number}" for number in itertools.count())  # so that ids never 
 class Heard(msgspec.Struct):
     id: str
     evidence: list[str]
-
-
-def cpu_seconds(pid):
-    """The time of all a process's threads, by the clock that Linux's clock_getcpuclockid names."""
-    return time.clock_gettime(~pid << 3 | 2)
 
 
 def drain(broker, process, sent, answers):

@@ -20,9 +20,8 @@ from misheard.offline.corpus.reading import read_corpus
 from tests.bench.harness import CORPORA, ROOT, WORK, Row, bundle_for
 from tests.bench.load import Heard, drain, sources, steady_load
 from tests.brokers import Mosquitto
-from tests.daemon.scenarios import status_bytes
 from tests.daemon.traffic import messages, repeated, words_alone
-from tests.daemons import Daemon
+from tests.daemons import Daemon, status_bytes
 
 
 def rows(repeats=3, utterances=1148):

@@ -19,12 +19,12 @@ from misheard.offline.replay import Style, schedule
 from tests.bench import sweep_dialects as dialects
 from tests.bench import sweep_inputs as inputs
 from tests.bench.harness import WORK, Row, bundle_for
-from tests.bench.load import Heard, cpu_seconds, drain, sources, steady_load
+from tests.bench.load import Heard, drain, sources, steady_load
 from tests.bench.sweep import HOUR, growth
 from tests.brokers import Mosquitto, wait_for
-from tests.daemon.scenarios import publish, status_bytes
+from tests.daemon.scenarios import publish
 from tests.daemon.traffic import message, messages, repeated
-from tests.daemons import Daemon
+from tests.daemons import Daemon, cpu_seconds, status_bytes
 
 TEN_MINUTES = HOUR // 6
 

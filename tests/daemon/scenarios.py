@@ -5,6 +5,7 @@ import json
 import random
 import resource
 import shutil
+import subprocess
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -12,13 +13,19 @@ from dataclasses import dataclass
 
 import msgpack
 import pytest
+from click.testing import CliRunner
 
 from misheard.daemon.broker import parse_broker
 from misheard.daemon.messages import Message
 from misheard.daemon.publisher import Publisher
 from misheard.models import limits
+from misheard.models.comparison import compare
+from misheard.offline.cli import main
+from misheard.offline.corpus.reading import read_corpus
 from tests.brokers import Mosquitto, Probe, wait_for
-from tests.daemons import Daemon
+from tests.daemons import Daemon, cpu_seconds, status_bytes
+from tests.monitoring import Monitoring
+from tests.sclite import sclite_edits
 
 _OF_THE_PROCESS = ("broker_disconnections", "refused_publications", "reloads", "store_errors")
 _PATIENCE_SECONDS = 3600
@@ -144,6 +151,74 @@ def _cause(mishap, broker, daemon):
     daemon.wait_until_ready()
 
 
+def divided_run(directory, bundle, messages, count):
+    """Two instances take a rack each, one of them with two workers. Their counters are summed."""
+    flags = ("--bundle", bundle, "--no-shed")
+    with (
+        Mosquitto(directory) as broker,
+        Finals(broker.port) as probe,
+        Daemon(directory, broker.url, *flags, "--only", "+/rack0") as one,
+        Daemon(directory, broker.url, *flags, "--only", "ivr/rack1", "--workers", 2) as two,
+    ):
+        ends = [Message(f"misheard/in/ivr/rack{number}/end", b"end") for number in range(2)]
+        publish(broker.url, [*messages, *ends])
+        wait_for(
+            lambda: (len(probe.results), len(probe.errors)) == (count, 2),
+            "the results",
+            _PATIENCE_SECONDS,
+        )
+        assert one.total("utterances_total") == two.total("utterances_total")
+        summed = Counter(counters(one.samples()))
+        summed.update(counters(two.samples()))
+    summed["misheard_rejected_messages_total", ("reason", "malformed"), ("source", "ivr")] -= 2
+    assert probe.repeats == 0
+    return Run(probe.results, dict(summed), probe.repeats, probe.errors)
+
+
+def misheard(*arguments):
+    outcome = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert outcome.exit_code == 0, outcome.output
+    return outcome.stdout
+
+
+def check_replay(directory, bundle, corpus, *flags):
+    """`replay` is answered as `score` would, and a real Prometheus sees sclite's counts.
+
+    Returns the daemon's CPU seconds, the correct words and the reference words.
+    """
+    records = read_corpus([corpus])
+    scored = map(json.loads, misheard("score", "--bundle", bundle, corpus).splitlines())
+    pairs = [compare(record.words, record.reference) for record in records]
+    sides = [each.reference_tokens for each in pairs], [each.hypothesis_tokens for each in pairs]
+    edits = "".join(sclite_edits(directory, *sides))
+    correct, words = edits.count("C"), len(edits) - edits.count("I")
+    with (
+        Mosquitto(directory, "max_queued_messages 1000") as broker,  # its default
+        Finals(broker.port) as probe,
+        Daemon(directory, broker.url, "--bundle", bundle, *flags) as daemon,
+        Monitoring(directory, daemon.metrics_port) as monitoring,
+    ):
+        cpu = cpu_seconds(daemon.process.pid)
+        misheard("replay", corpus, "--broker", broker.url, "--source", "ivr")
+        run = finish(broker.url, daemon, probe, len(records))
+        cpu = cpu_seconds(daemon.process.pid) - cpu
+        scrape = daemon.get("/metrics")[1]
+        subprocess.run(["promtool", "check", "metrics"], input=scrape, text=True, check=True)
+        monitoring.wait_for_data(f"sum(misheard_reference_words_total) == {words}")
+        observed = 'sum(misheard_reference_correct_words_total{kind="observed"})'
+        assert monitoring.query(observed) == [correct]
+        assert daemon.total("result_latency_seconds_count") == len(records)
+        assert daemon.total("shed_total") == 0
+    expected = {result["id"]: {**result, "source": "ivr"} for result in scored}
+    differing = [
+        (each, run.results.get(n)) for n, each in expected.items() if each != run.results.get(n)
+    ]
+    assert not differing, differing[0]
+    assert len(run.results) == len(expected)
+    assert run.repeats == 0
+    return cpu, correct, words
+
+
 def _bad_payloads():
     """Each with the reason for which it must be refused. The first few are megabytes long."""
 
@@ -212,9 +287,3 @@ def rejections(run):
             found[dict(key[1:])["reason"]] += run.counters[key]
             run.counters[key] = 0
     return +found
-
-
-def status_bytes(pid, field):
-    """A size from /proc/PID/status, such as VmRSS."""
-    with open(f"/proc/{pid}/status") as lines:  # noqa: PTH123
-        return next(int(line.split()[1]) << 10 for line in lines if line.startswith(f"{field}:"))

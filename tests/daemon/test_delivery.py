@@ -13,8 +13,8 @@ from misheard.models.bundle import load_bundle, save_bundle
 from tests.brokers import Probe, wait_for
 from tests.daemon.scenarios import (
     Finals,
-    counters,
     disturbed_run,
+    divided_run,
     finish,
     noisy_run,
     publish,
@@ -60,25 +60,8 @@ def test_bad_messages_change_no_good_result_and_are_counted(tmp_path, small_bund
     run.assert_same_as(calm)
 
 
-def test_two_instances_on_disjoint_prefixes_add_up_to_one(
-    tmp_path, mosquitto, small_bundle, records, calm
-):
-    flags = ("--bundle", small_bundle, "--no-shed")
-    with (
-        Finals(mosquitto.port) as probe,
-        Daemon(tmp_path, mosquitto.url, *flags, "--only", "+/rack0") as one,
-        Daemon(tmp_path, mosquitto.url, *flags, "--only", "ivr/rack1", "--workers", 2) as two,
-    ):
-        publish(mosquitto.url, messages(records))
-        ends = [message(b"end", f"misheard/in/ivr/rack{number}/end") for number in range(2)]
-        publish(mosquitto.url, ends)
-        wait_for(lambda: (len(probe.results), len(probe.errors)) == (COUNT, 2), "the results")
-        assert one.total("utterances_total") == two.total("utterances_total")
-        summed = Counter(counters(one.samples()))
-        summed.update(counters(two.samples()))
-    summed["misheard_rejected_messages_total", ("reason", "malformed"), ("source", "ivr")] -= 2
-    assert (probe.results, probe.repeats) == (calm.results, 0)
-    assert dict(summed) == pytest.approx(calm.counters, abs=1e-4)
+def test_two_instances_on_disjoint_prefixes_add_up_to_one(tmp_path, small_bundle, records, calm):
+    divided_run(tmp_path, small_bundle, messages(records), COUNT).assert_same_as(calm)
 
 
 def test_parts_that_the_broker_queued_far_apart_are_still_joined(

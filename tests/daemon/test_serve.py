@@ -1,6 +1,5 @@
 """`misheard serve` and `misheard replay` as a user runs them."""
 
-import json
 import signal
 import socket
 import subprocess
@@ -12,51 +11,22 @@ import msgpack
 import pytest
 from click.testing import CliRunner
 
-from misheard.models.comparison import compare
 from misheard.offline import pacing
 from misheard.offline.cli import main
 from misheard.offline.cli.serve import command as serve
 from tests.brokers import Mosquitto, Probe, is_listening, wait_for
-from tests.daemon.scenarios import Finals, finish
+from tests.daemon.scenarios import check_replay, misheard
 from tests.daemons import Daemon
-from tests.monitoring import Monitoring
-from tests.sclite import sclite_edits
 
 VOSK = {"result": [{"conf": 0.9, "start": 0.3, "end": 0.6, "word": "lights"}], "text": "lights"}
 TOKEN = {"value": "lamp", "confidence": 0.9, "rangeStart": 0, "rangeEnd": 4, "time": None}
 HERMES = {"text": "lamp", "likelihood": 0.8, "seconds": 0.4, "siteId": "hall", "sessionId": "s"}
 
 
-def misheard(*arguments):
-    outcome = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert outcome.exit_code == 0, outcome.output
-    return outcome.stdout
-
-
 def test_a_replay_is_answered_as_score_would_and_prometheus_sees_sclites_wcr(
-    tmp_path, mosquitto, small_bundle, small_corpus, utterances
+    tmp_path, small_bundle, small_corpus
 ):
-    scored = map(json.loads, misheard("score", "--bundle", small_bundle, small_corpus).splitlines())
-    pairs = [compare(record.words, record.reference) for record in utterances]
-    sides = [each.reference_tokens for each in pairs], [each.hypothesis_tokens for each in pairs]
-    edits = "".join(sclite_edits(tmp_path, *sides))
-    with (
-        Finals(mosquitto.port) as probe,
-        Daemon(tmp_path, mosquitto.url, "--bundle", small_bundle, "--no-shed") as daemon,
-        Monitoring(tmp_path, daemon.metrics_port) as monitoring,
-    ):
-        misheard("replay", small_corpus, "--broker", mosquitto.url, "--source", "ivr")
-        run = finish(mosquitto.url, daemon, probe, len(utterances))
-        scrape = daemon.get("/metrics")[1]
-        subprocess.run(["promtool", "check", "metrics"], input=scrape, text=True, check=True)
-        monitoring.wait_for_data(
-            f"sum(misheard_reference_words_total) == {len(edits) - edits.count('I')}"
-        )
-        observed = 'sum(misheard_reference_correct_words_total{kind="observed"})'
-        assert monitoring.query(observed) == [edits.count("C")]
-        assert daemon.total("result_latency_seconds_count") == len(utterances)
-    assert run.results == {result["id"]: {**result, "source": "ivr"} for result in scored}
-    assert run.repeats == 0
+    check_replay(tmp_path, small_bundle, small_corpus, "--no-shed")
 
 
 def test_with_no_broker_and_no_bundle_vosk_and_hermes_are_answered(tmp_path):
