@@ -14,7 +14,7 @@ from misheard.models.meta.model import MetaModels, phone_times
 from misheard.models.meta.tree import spot_words
 from misheard.models.record import Phone
 
-FULL_BEAMS = Beams(spot_floor=3e-4, starts=60, ends=30, width=10.0)
+FULL_BEAMS = Beams(spot_floor=1e-3, starts=40, ends=12, width=9.0)
 _NO_WORDS = np.zeros(0, np.int32)
 _FIRST_WORD = len(MARKERS)
 

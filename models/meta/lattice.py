@@ -12,6 +12,8 @@ from misheard.models.meta.hmm import PAUSE, STATES, WINDOW, Hmms, Stream, advanc
 
 _UNKNOWN_LOG_PROB = -7.0  # for each output that no word explains; it keeps the lattice connected
 _ENDS_PER_VARIANT = 8
+WORD_PENALTY = -1.0
+"""Nats for each word, or short words would explain every phone that the recogniser inserts."""
 
 
 class Beams(NamedTuple):
@@ -31,8 +33,8 @@ class Lattice(NamedTuple):
     """Nodes in topological order; the first opens the sentence and the last closes it.
 
     A node is where a word starts, or where it ends. The arcs into node n are `arc_start[n]` up
-    to `arc_start[n + 1]`. Those into a start carry ln p(word | previous word), and those into an
-    end carry the log likelihood ratio of the word and the pause after it.
+    to `arc_start[n + 1]`. Those into a start carry ln p(word | previous word) and the penalty, and
+    those into an end carry the log likelihood ratio of the word and the pause after it.
     """
 
     word: Ints
@@ -235,7 +237,7 @@ def _start_word(
     for end in range(first_end, last_end):
         log_prob = _UNKNOWN_LOG_PROB
         if word != UNKNOWN:
-            log_prob = bigram_log_prob(ngrams, lattice.word[end], word)
+            log_prob = bigram_log_prob(ngrams, lattice.word[end], word) + WORD_PENALTY
         _add_arc(lattice, node, end, log_prob)
         best[node] = max(best[node], best[end] + alpha * log_prob)
     return node + 1

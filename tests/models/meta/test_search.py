@@ -10,7 +10,7 @@ from misheard.models.language.ngrams import bigram_log_prob
 from misheard.models.language.vocabulary import MARKERS, SENTENCE_END, SENTENCE_START, UNKNOWN
 from misheard.models.meta.decoder import MetaDecoder, best_strings
 from misheard.models.meta.hmm import FIRST_PHONE, PAUSE
-from misheard.models.meta.lattice import Beams, arc_posteriors
+from misheard.models.meta.lattice import WORD_PENALTY, Beams, arc_posteriors
 from misheard.models.meta.model import MetaModels
 from misheard.models.meta.tree import build_tree, spot_words
 from tests.models.meta.toy import piece, random_hmms, random_stream, ratio, toy_language
@@ -52,7 +52,7 @@ def best_score_of_each_string(hmms, stream):
             return
         extend(words, UNKNOWN, start + 1, score - 7 * ALPHA)
         for variant, word in enumerate(TREE.variant_word.tolist()):
-            prior = ALPHA * bigram_log_prob(LANGUAGE.ngrams, previous, word)
+            prior = ALPHA * (bigram_log_prob(LANGUAGE.ngrams, previous, word) + WORD_PENALTY)
             for end in range(start + 1, length + 1):
                 extend(
                     (*words, word), word, end, score + prior + np.log(sound(variant, start, end))
