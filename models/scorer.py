@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from misheard.models.bundle import Bundle
 from misheard.models.confidence.features import Knowledge
+from misheard.models.confidence.loops import doubt_loops
 from misheard.models.confidence.predictions import Predictions
 from misheard.models.confidence.starter import load_starter
 from misheard.models.confidence.tokens import Tokens
@@ -57,7 +58,7 @@ class Scorer:
         results: list[Result] = []
         for batch in _batches(records):
             tokens = Tokens([self._usable(record) for record in batch], self._vocabulary)
-            results += self._results(tokens, self._predict(tokens), source)
+            results += self._results(tokens, doubt_loops(tokens, self._predict(tokens)), source)
         return results
 
     def warm_up(self) -> None:

@@ -98,6 +98,14 @@ def test_a_stricter_share_accepts_fewer_and_keeps_its_promise(trained, records):
     assert 1 - flawless[loose].mean() <= 0.2
 
 
+def test_a_recogniser_stuck_in_a_loop_is_not_believed(scorer):
+    words = tuple(Word(word, confidence=0.99) for word in ["i", *["want", "a", "ticket"] * 30])
+    result = scorer.score(Record(words=words))
+    assert max(word.confidence for word in result.words[4:]) <= 0.05
+    assert result.estimated.inserted > 80
+    assert not result.accept
+
+
 def test_a_record_without_words_is_refused(scorer):
     with pytest.raises(RecordError, match="neither `words` nor `text`"):
         scorer.score(Record(phones=()))
