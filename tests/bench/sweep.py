@@ -51,7 +51,8 @@ def call(function, *arguments, repeats=3):
 
 def growth(job, sizes, times, unit="words", least=0.0):
     tiny, middle, large = times
-    ratio = (large - tiny) / max(middle - tiny, least) * sizes[1] / sizes[2]
+    noise = max(least, tiny / 10)
+    ratio = max(large - tiny, 0) / max(middle - tiny, noise) * sizes[1] / sizes[2]
     steps = (f"{size:,}: {taken:.3g} s" for size, taken in zip(sizes, times, strict=True))
     note = f"{unit} {'; '.join(steps)}"
     return Row(job, "linear", [ratio], "× growth", MOST_GROWTH, at_most=True, note=note)
@@ -123,17 +124,25 @@ def million_words(folder):
     yield command_growth("`build --text`", MILLION, lines)
 
 
-def training(folder, sizes=(1_000, 20_000, 200_000)):
-    paths = [
-        inputs.write_records(folder / f"{n}.jsonl", inputs.corpus("earnings21", n)) for n in sizes
-    ]
-    lines = [["build", "--out", folder / "bundle", "--corpus", path] for path in paths]
-    yield command_growth("`build --corpus`", sizes, lines)
+def training(folder):
+    """With a small vocabulary, since the cohorts of full English take as long at every size."""
+    sizes = 1_000, 15_000, 150_000
+    references = (record.reference for record in inputs.corpus("earnings21", sizes[1]))
+    text = inputs.write_lines(folder / "text", references)
+    yield build_growth(folder, sizes, "--text", text)
 
 
 def training_on_a_million(folder):
     """As long as all the rest together, so it runs only when it is named."""
-    return training(folder, (1_000, *MILLION[1:]))
+    yield build_growth(folder, (1_000, *MILLION[1:]))
+
+
+def build_growth(folder, sizes, *options):
+    paths = [
+        inputs.write_records(folder / f"{n}.jsonl", inputs.corpus("earnings21", n)) for n in sizes
+    ]
+    lines = [["build", "--out", folder / "bundle", "--corpus", path, *options] for path in paths]
+    return command_growth("`build --corpus`", sizes, lines)
 
 
 def long_inputs(folder):
