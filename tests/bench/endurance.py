@@ -48,9 +48,10 @@ def replay(directory, _scale):
         (own := directory / name).mkdir()
         cpu, correct, words = check_replay(own, bundle, CORPORA / name / "test.jsonl.gz")
         audio = sum(record.duration or 0 for record in records)
+        speed = f", at {audio / cpu:.0f} s of audio per CPU second" if audio else ""
         print(
-            f"{name}: {len(records):,} results equal `score`'s, at {audio / cpu:.0f} s of audio per"
-            f" CPU second; Prometheus and sclite both have {correct:,} of {words:,} words correct"
+            f"{name}: {len(records):,} results equal `score`'s{speed};"
+            f" Prometheus and sclite both have {correct:,} of {words:,} words correct"
         )
 
 
