@@ -1,7 +1,7 @@
 """One spelling for each phone, whichever toolkit named it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 SILENCE = "SIL"
@@ -31,15 +31,21 @@ def is_arpabet(names: Iterable[str]) -> bool:
     return sum(bool(_ARPABET.fullmatch(phone)) for phone in phones) >= 0.8 * len(phones)
 
 
-def canonical_phone_set(names: Iterable[str]) -> dict[str, str]:
-    """The canonical spelling of each name in one phone set.
+def phone_spelling(names: Iterable[str]) -> Callable[[str], str]:
+    """What gives the canonical spelling of a name in this phone set.
 
     Seeing the whole set avoids taking SAMPA's `s` and `S` for one ARPAbet phone.
     """
+    return canonical_phone if is_arpabet(names) else _case_kept
+
+
+def canonical_phone_set(names: Iterable[str]) -> dict[str, str]:
+    """The canonical spelling of each name in one phone set."""
     names = set(names)
-    if is_arpabet(names):
-        return {name: canonical_phone(name) for name in names}
-    return {
-        name: SILENCE if canonical_phone(name) == SILENCE else _POSITION.sub("", name)
-        for name in names
-    }
+    spell = phone_spelling(names)
+    return {name: spell(name) for name in names}
+
+
+@lru_cache(maxsize=4096)
+def _case_kept(name: str) -> str:
+    return SILENCE if canonical_phone(name) == SILENCE else _POSITION.sub("", name)

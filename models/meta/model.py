@@ -1,13 +1,13 @@
 """Trained meta-models, and a phone recogniser's output in the form that they read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from misheard.models.arrays import Doubles, Floats, Ints
-from misheard.models.language.phones import canonical_phone
+from misheard.models.language.phones import phone_spelling
 from misheard.models.meta.hmm import FIRST_PHONE, OUTSIDE, STATES, Hmms, Stream
 from misheard.models.meta.tree import LexiconTree
 from misheard.models.record import Phone
@@ -32,10 +32,14 @@ class Alphabet:
     def index(self) -> dict[str, int]:
         return {name: heard for heard, name in enumerate(self.names)}
 
+    @cached_property
+    def spell(self) -> Callable[[str], str]:
+        return phone_spelling(self.names)
+
     def symbols(self, phones: Sequence[Phone], times: Doubles) -> Ints:
         """The symbol of each phone, given `phone_times(phones)`."""
-        find, other = self.index.get, len(self.names)
-        heard = np.array([find(canonical_phone(p.phone), other) for p in phones], np.int32)
+        find, spell, other = self.index.get, self.spell, len(self.names)
+        heard = np.array([find(spell(p.phone), other) for p in phones], np.int32)
         seconds = times[1] - times[0]
         duration = (seconds[:, None] > self.duration_edges[heard]).sum(axis=1, dtype=np.int32)
         duration[np.isnan(seconds)] = UNTIMED

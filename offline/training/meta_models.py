@@ -8,7 +8,7 @@ import numpy as np
 from misheard.models.alignment import Outcome, align
 from misheard.models.arrays import Floats, Ints
 from misheard.models.language.model import Language
-from misheard.models.language.phones import SILENCE, canonical_phone
+from misheard.models.language.phones import SILENCE, phone_spelling
 from misheard.models.meta.chains import align_words, chain_units, choose_variants, first_variants
 from misheard.models.meta.decoder import MetaDecoder, best_strings
 from misheard.models.meta.hmm import FIRST_PHONE, PAUSE, Hmms, Stream, forward_backward
@@ -140,9 +140,10 @@ class MetaTrainer:
 def _find_alphabet(utterances: Sequence[Sequence[Phone]]) -> Alphabet:
     """The names that were heard, each with the quantiles of its durations."""
     seconds: dict[str, list[float]] = {}
+    spell = phone_spelling({phone.phone for phones in utterances for phone in phones})
     for phones in utterances:
         for phone in phones:
-            durations = seconds.setdefault(canonical_phone(phone.phone), [])
+            durations = seconds.setdefault(spell(phone.phone), [])
             if phone.start is not None and phone.end is not None:
                 durations.append(phone.end - phone.start)
     names, shares = sorted(seconds), np.arange(1, DURATION_CLASSES) / DURATION_CLASSES
@@ -173,7 +174,7 @@ def _initial_hmms(language: Language, alphabet: Alphabet, background: Floats, st
     average = background.mean(axis=0)
     hmms.emissions[:] = average[:, None]
     for unit, name in [(PAUSE, SILENCE), *enumerate(language.phone_names, FIRST_PHONE)]:
-        if (heard := alphabet.index.get(canonical_phone(name))) is not None:
+        if (heard := alphabet.index.get(alphabet.spell(name))) is not None:
             own = slice(heard * SYMBOLS_PER_PHONE, (heard + 1) * SYMBOLS_PER_PHONE)
             shares = average[own] / average[own][UNTIMED]
             hmms.emissions[unit, own] += shares[:, None] * np.array([0.3, 1.5, 0.3])
