@@ -11,7 +11,7 @@ import numpy as np
 
 from misheard.models.alignment import Alignment, align_numbered
 from misheard.models.arrays import Ints, kernel, leaf_kernel
-from misheard.models.text.normalise import tokenise
+from misheard.models.text.normalise import tokenise, word_tokens
 
 _SPACE = ord(" ")
 
@@ -21,7 +21,9 @@ def align_entries(texts: Sequence[str], tokens: Sequence[str]) -> Alignment:
     text = " ".join([*texts, ""])
     characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
     words, entry_start, spans = _number_words(characters, np.array([*map(len, texts)], np.int32))
-    spelled = [tokens, *(tokenise(text[start:end]) for start, end in spans.tolist())]
+    pieces = [text[start:end] for start, end in spans.tolist()]
+    # The kernel splits only at spaces. Any other white space is not printable.
+    spelled = [tokens, *map(word_tokens if "".join(pieces).isprintable() else tokenise, pieces)]
     first_seen: dict[str, int] = {}
     ids = np.array([*map(first_seen.setdefault, chain.from_iterable(spelled), count())], np.int32)
     sizes = np.array([*map(len, spelled)], np.int32)
