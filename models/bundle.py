@@ -110,7 +110,7 @@ def save_bundle(bundle: Bundle, path: Path, inputs: Sequence[Path] = ()) -> Bund
         raise
     (tables / MANIFEST).replace(path / MANIFEST)
     for old in path.glob(f"{_TABLES_PREFIX}*"):
-        if old != tables:
+        if old.name != tables.name:
             shutil.rmtree(old, ignore_errors=True)
     return replace(bundle, id=digest)
 

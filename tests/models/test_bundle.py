@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,6 +23,11 @@ def edit_manifest(path, **changes):
 def test_saving_what_was_loaded_gives_the_same_bundle(small_bundle, tmp_path):
     loaded = load_bundle(small_bundle)
     assert save_bundle(loaded, tmp_path / "again").id == loaded.id
+
+
+def test_a_bundle_is_saved_at_a_relative_path(small_bundle, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert save_bundle(load_bundle(small_bundle), Path("here")).id == load_bundle("here").id
 
 
 def test_arrays_load_by_memory_map(small_bundle):
