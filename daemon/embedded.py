@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
+from typing import Any
 
 from amqtt.adapters import StreamReaderAdapter, StreamWriterAdapter
 from amqtt.broker import Broker as AmqttBroker
@@ -17,11 +18,12 @@ _UNACCEPTABLE_PROTOCOL = bytes([0x20, 2, 0, 1])  # a CONNACK
 
 
 class _Server(AmqttBroker):  # type: ignore[misc]
-    """Refuses MQTT 5 at once. amqtt reads a whole CONNECT as 3.1.1 first, and can wait for ever."""
+    """amqtt, with two faults mended."""
 
     async def stream_connected(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener_name: str
     ) -> None:
+        """Refuse MQTT 5 at once. amqtt reads a whole CONNECT as 3.1.1, and can wait for ever."""
         with closing(writer), suppress(OSError, EOFError, asyncio.LimitOverrunError):
             head = await reader.readuntil(b"MQ") + await reader.readexactly(3)
             if head.endswith(b"MQTT\x04"):
@@ -29,6 +31,24 @@ class _Server(AmqttBroker):  # type: ignore[misc]
                 await self.external_connected(*ends, listener_name)
             else:
                 writer.write(_UNACCEPTABLE_PROTOCOL)
+
+    async def _client_message_loop(self, client_session: Any, handler: Any) -> None:
+        """Pass on all that a client has sent. amqtt drops what is queued when it disconnects."""
+        queue = client_session.delivered_message_queue
+
+        async def forward() -> None:
+            while True:
+                message = asyncio.get_running_loop().create_future()
+                message.set_result(await queue.get())
+                await self._handle_message_delivery(client_session, handler, message)
+                queue.task_done()
+
+        handler.mqtt_deliver_next_message = asyncio.Event().wait  # so amqtt's loop takes none
+        async with asyncio.TaskGroup() as tasks:
+            forwarding = tasks.create_task(forward())
+            await super()._client_message_loop(client_session, handler)
+            await queue.join()
+            forwarding.cancel()
 
 
 class _Resumed(StreamReaderAdapter):  # type: ignore[misc]
@@ -41,6 +61,8 @@ class _Resumed(StreamReaderAdapter):  # type: ignore[misc]
     async def read(self, n: int) -> bytes:
         known, self._head = self._head[:n], self._head[n:]
         rest: bytes = await super().read(n - len(known))
+        if n and not known + rest:
+            await asyncio.sleep(0)  # at the end, amqtt cancels the packets that it has not begun
         return known + rest
 
 

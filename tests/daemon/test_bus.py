@@ -1,3 +1,4 @@
+import asyncio
 import functools
 import itertools
 import random
@@ -118,3 +119,24 @@ async def test_an_absent_broker_is_named():
     with pytest.raises(Disconnected, match=f"cannot reach the broker at {url}"):
         async with connect(parse_broker(url)):
             pass
+
+
+@pytest.mark.parametrize("qos", [0, 1])
+@pytest.mark.parametrize("count", [1, 300])
+async def test_the_embedded_broker_passes_on_all_that_came_before_a_disconnect(qos, count):
+    def publish(number):
+        body = b"\0\1t" + (number + 1).to_bytes(2) * qos + number.to_bytes(2)
+        return bytes([0x30 | qos << 1, len(body)]) + body
+
+    async with embedded_broker(free_port()) as broker, connect(broker) as listener:
+        await listener.listen_to(["t"])
+        reader, writer = await asyncio.open_connection(broker.host, broker.port)
+        writer.write(b"\x10\x0d\0\4MQTT\4\2\0\0\0\1p")
+        await reader.readexactly(4)
+        writer.write(b"".join(map(publish, range(count))))
+        await reader.readexactly(4 * count * qos)
+        writer.write(b"\xe0\0")
+        writer.close()
+        received = await asyncio.wait_for(receive(listener, count), 20)
+        listener.acknowledge(received)
+    assert [int.from_bytes(message.payload) for message in received] == list(range(count))
