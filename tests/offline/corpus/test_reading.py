@@ -167,7 +167,7 @@ def test_parts_without_words_are_reported(write, caplog):
         ("a.jsonl", '{"text": ""}\n{"text": "a"\n{"text": ""}', "a.jsonl, line 2: not valid JSON"),
         ("a.json", '{\n"text":\n"a",', "a.json, line 1: not valid JSON: .* on line 3"),
         ("a.json", '{"hello": 1}', "no known recogniser"),
-        ("a.json", '{"a":' * 5000, "nesting"),
+        pytest.param("a.json", '{"a":' * 200_000, "nesting", id="deep"),
         ("a.jsonl", b'{"text": ""}\n{"text": "caf\xe9"}', "line 2: the text is not valid UTF-8"),
         ("a.jsonl", '{"id": "a", "text": "x"}\n{"id": "a", "text": "y"}', "a.jsonl: id 'a'"),
         ("a.jsonl.gz", gzip.compress(b"{}")[:-5], "damaged or cut short"),
