@@ -38,6 +38,12 @@ class Comparison(NamedTuple):
     def errors(self) -> int:
         return self.substituted + self.inserted + self.deleted
 
+    def reference_places(self) -> Ints:
+        """How many reference tokens precede each hypothesis token, and then the end."""
+        places = self.gap_deletions.cumsum(dtype=np.int32)
+        places[1:] += (self.token_outcome != Outcome.INSERTED.value).cumsum()
+        return places
+
 
 def compare(words: Sequence[Word], reference: str) -> Comparison:
     """Align one utterance as sclite would."""

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from misheard.models.alignment import Outcome
-from misheard.models.arrays import Doubles, Ints
+from misheard.models.arrays import Doubles
 from misheard.models.comparison import Comparison
 from misheard.offline.evaluation.labelled import Labelled
 
@@ -78,7 +78,7 @@ def _by_misses(labelled: Labelled) -> Iterator[MissedWord]:
         said.update(spoken)
         missed.update(spoken[at] for at in np.flatnonzero(~comparison.reference_correct).tolist())
         if comparison.substituted:
-            places = _reference_places(comparison)
+            places = comparison.reference_places()
             for at in np.flatnonzero(comparison.token_outcome == Outcome.SUBSTITUTED.value):
                 heard_as[spoken[places[at]]][comparison.hypothesis_tokens[at]] += 1
     for word, count in missed.most_common():
@@ -100,17 +100,10 @@ def _excerpt(words: list[str], cuts: list[int]) -> Excerpt:
     return Excerpt(*(" ".join(words[start:end]) for start, end in pairwise(cuts)))
 
 
-def _reference_places(comparison: Comparison) -> Ints:
-    """How many reference tokens precede each hypothesis token, and then the end."""
-    places = comparison.gap_deletions.cumsum(dtype=np.int32)
-    places[1:] += (comparison.token_outcome != Outcome.INSERTED.value).cumsum()
-    return places
-
-
 def _reference_cuts(comparison: Comparison, word_cuts: list[int]) -> list[int]:
     """An excerpt's cuts, moved to the reference, with a few deletions kept at each end."""
     first, start, end, last = np.searchsorted(comparison.token_word, word_cuts)
-    places, gaps = _reference_places(comparison), comparison.gap_deletions
+    places, gaps = comparison.reference_places(), comparison.gap_deletions
     return [
         places[first] - min(gaps[first], _CONTEXT_WORDS),
         places[start],

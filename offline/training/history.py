@@ -102,10 +102,9 @@ def _expected_errors(tokens: Tokens, edges: np.ndarray, wrong: Bools) -> np.ndar
 def _said_instead(comparison: Comparison, reference: Ints) -> Ints:
     """For each row, the reference's word where it was substituted, and `UNKNOWN` elsewhere."""
     outcomes = comparison.token_outcome
-    consumed = np.cumsum((outcomes != Outcome.INSERTED) + comparison.gap_deletions[:-1])
     substituted = np.flatnonzero(outcomes == Outcome.SUBSTITUTED)
     said = np.full(len(outcomes) + 1, UNKNOWN, np.int32)
-    said[substituted] = reference[consumed[substituted] - 1]
+    said[substituted] = reference[comparison.reference_places()[substituted]]
     return said
 
 
