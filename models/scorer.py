@@ -58,7 +58,8 @@ class Scorer:
         results: list[Result] = []
         for batch in _batches(records):
             tokens = Tokens([self._usable(record) for record in batch], self._vocabulary)
-            results += self._results(tokens, doubt_loops(tokens, self._predict(tokens)), source)
+            predictions = doubt_loops(tokens.in_loop, self._predict(tokens))
+            results += self._results(tokens, predictions, source)
         return results
 
     def warm_up(self) -> None:

@@ -9,7 +9,6 @@ from misheard.models.agreement import AGREEMENT_NAMES, agreement
 from misheard.models.arrays import Floats
 from misheard.models.confidence.evidence import Evidence
 from misheard.models.confidence.history import History, history_columns
-from misheard.models.confidence.loops import in_loop
 from misheard.models.confidence.phone_features import phone_columns
 from misheard.models.confidence.tokens import Columns, Tokens
 from misheard.models.confidence.word_features import (
@@ -58,7 +57,7 @@ def extract(knowledge: Knowledge, tokens: Tokens) -> Columns:
         **history_columns(history, tokens),
         **rival_columns(tokens, history),
         **nbest_columns(tokens),
-        "in_loop": in_loop(tokens),
+        "in_loop": tokens.in_loop,
     }
     evidence = evidence_of(tokens)[tokens.utterance]
     columns |= {f"has_{kind.name}".lower(): evidence & kind.value > 0 for kind in Evidence}

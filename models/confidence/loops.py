@@ -3,12 +3,13 @@
 That is too rare to learn from a few hours of speech, and too damaging to miss, so it has a rule.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from misheard.models.arrays import Bools, kernel
 from misheard.models.confidence.predictions import Predictions
-from misheard.models.confidence.tokens import Tokens
 
 _LONGEST_PHRASE = 32
 _LEAST_REPEATS = 3
@@ -16,15 +17,13 @@ _LEAST_TOKENS = 16  # people do say "no no no no", and "zero" eight times
 _LEAST_WRONG = 0.95
 
 
-def in_loop(tokens: Tokens) -> Bools:
-    """The rows that repeat a phrase, after its first time."""
-    codes = np.fromiter(map(hash, tokens.spelling), np.int64, len(tokens))
-    return _find_loops(codes, tokens.place)
+def find_loops(spelling: Sequence[str], place: np.ndarray) -> Bools:
+    """The rows that repeat a phrase, after its first time. `place` restarts with each utterance."""
+    return _find_loops(np.fromiter(map(hash, spelling), np.int64, len(spelling)), place)
 
 
-def doubt_loops(tokens: Tokens, predictions: Predictions) -> Predictions:
+def doubt_loops(looped: Bools, predictions: Predictions) -> Predictions:
     """Count the tokens of a loop as insertions."""
-    looped = in_loop(tokens)
     if not looped.any():
         return predictions
     wrong = np.maximum(predictions.wrong, _LEAST_WRONG * looped)

@@ -10,6 +10,7 @@ from itertools import chain
 import numpy as np
 
 from misheard.models.arrays import Doubles, run_starts
+from misheard.models.confidence.loops import find_loops
 from misheard.models.language.vocabulary import SENTENCE_END, SENTENCE_START, Vocabulary
 from misheard.models.record import Record, Word
 from misheard.models.text.normalise import word_tokens
@@ -43,6 +44,7 @@ class Tokens:
         self.place = np.arange(len(self.spelling)) - self.row_start[self.utterance]
         self.remaining = self.lengths[self.utterance] - 1 - self.place
         self.is_token = self.remaining > 0
+        self.in_loop = find_loops(self.spelling, self.place)
         self.ids = np.where(self.is_token, vocabulary.ids(self.spelling), np.int32(SENTENCE_END))
         self.previous_ids = self.shifted(self.ids, -1, np.int32(SENTENCE_START))
         self.letters = np.fromiter(map(len, self.spelling), np.int32, len(self.spelling))

@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from misheard.models.confidence.loops import in_loop
 from misheard.models.confidence.tokens import Tokens
 from misheard.models.language.vocabulary import MARKERS, Vocabulary
 from misheard.models.record import Record
@@ -10,7 +9,7 @@ from misheard.models.record import Record
 
 def found(*sentences):
     records = [Record(text=" ".join(words)) for words in sentences]
-    return in_loop(Tokens(records, Vocabulary(list(MARKERS)))).tolist()
+    return Tokens(records, Vocabulary(list(MARKERS))).in_loop.tolist()
 
 
 def plainly(words):
