@@ -61,7 +61,7 @@ def _number_words(characters: Ints, lengths: Ints) -> tuple[Ints, Ints, Ints]:
 
 @leaf_kernel
 def _same(characters: Ints, spans: Ints, word: int, start: int, end: int) -> bool:
-    """The space after each word is compared too, so a longer or shorter one differs in time."""
+    """The space after each word is compared too, so a word never equals its own prefix."""
     for offset in range(end - start + 1):
         if characters[spans[word, 0] + offset] != characters[start + offset]:
             return False

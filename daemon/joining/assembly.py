@@ -58,11 +58,6 @@ class Assembly:
         return final.seq is None or part is not Part.PHONES or len(self._chunks) == final.seq + 1
 
     @property
-    def words_record(self) -> Record | None:
-        """The message that brought the final words."""
-        return self._finals.get(Part.WORDS)
-
-    @property
     def begun(self) -> list[Part]:
         """The parts of which anything final, or any chunk, has come."""
         return [

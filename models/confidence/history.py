@@ -14,6 +14,7 @@ class Tally(IntEnum):
     """The columns of `History.words`. The first six are also those of `History.pairs`.
 
     Errors are *expected* at the rate of all tokens with the same confidence from the recogniser.
+    Each count of wrong tokens is followed at once by its expected count.
     """
 
     HEARD = 0

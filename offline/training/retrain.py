@@ -21,7 +21,7 @@ _LEAST_AUDITED = 30
 
 
 class Retrained(NamedTuple):
-    """The new bundle, and both bundles' NCE on speech that neither was trained on."""
+    """The new bundle, and both bundles' NCE on speech that was kept out of its training."""
 
     bundle: Bundle
     old_nce: float
